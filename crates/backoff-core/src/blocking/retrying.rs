@@ -1,0 +1,81 @@
+//! The blocking closure form.
+
+use core::marker::PhantomData;
+
+use super::{CancelSignal, Sleeper};
+use crate::driver::Driver;
+use crate::options::*;
+use crate::{Attempt, Policy};
+
+/// Retries a blocking operation on any [`Sleeper`].
+#[inline]
+pub fn retry_on<S, P, Op, V, E>(sleeper: S, policy: P, operation: Op) -> Retrying<S, Op, E, P>
+where
+    S: Sleeper,
+    P: AsRef<Policy>,
+    Op: FnMut(Attempt) -> Result<V, E>,
+{
+    Retrying::new(Driver::new(sleeper, policy), operation)
+}
+
+/// A retried blocking call: add options, then [`call`](Self::call) it.
+///
+/// For `O` and `M`, see [`options`](crate::options). `W` is its [`CancelSignal`].
+#[must_use = "a call is made only by `.call()`"]
+pub struct Retrying<S, Op, E, O = &'static Policy, M = Plain, W = ()> {
+    driver: Driver<S, O, M, W>,
+    operation: Op,
+    error: PhantomData<fn() -> E>,
+}
+
+impl<S: Sleeper, Op, E, O, M, W> Retrying<S, Op, E, O, M, W> {
+    shared_options!(Retrying<S, Op, E>);
+    blocking_options!(Retrying<S, Op, E>);
+
+    /// Waits on another sleeper, such as a test's `ManualClock`.
+    pub fn timer<S2: Sleeper>(self, sleeper: S2) -> Retrying<S2, Op, E, O, M, W> {
+        Retrying::new(self.driver.with_timer(sleeper), self.operation)
+    }
+
+    /// Makes attempts until one succeeds or the retries stop.
+    #[inline]
+    pub fn call<V>(mut self) -> Result<V, M::Error>
+    where
+        Op: FnMut(Attempt) -> Result<V, E>,
+        O: Options<E>,
+        M: Output<E>,
+        W: CancelSignal,
+    {
+        let driver = &mut self.driver;
+        driver.run.begin(&driver.timer);
+        let mut attempt = driver.turn(None)?;
+        loop {
+            match (self.operation)(attempt) {
+                Ok(value) => {
+                    driver.run.options.succeeded(&driver.timer);
+                    return Ok(value);
+                }
+                Err(error) => attempt = driver.retry(error)?,
+            }
+        }
+    }
+
+    #[inline]
+    fn new(driver: Driver<S, O, M, W>, operation: Op) -> Self {
+        Self {
+            driver,
+            operation,
+            error: PhantomData,
+        }
+    }
+
+    #[inline]
+    fn map<O2, M2, W2>(
+        self,
+        change: impl FnOnce(O, M, W) -> (O2, M2, W2),
+    ) -> Retrying<S, Op, E, O2, M2, W2> {
+        Retrying::new(self.driver.map(change), self.operation)
+    }
+}
+
+opaque_debug!(Retrying<S, Op, E, O, M, W>);

@@ -1,0 +1,99 @@
+//! The policy's rules, in order. Every form of retrying decides here.
+
+use core::time::Duration;
+
+use crate::{Clock, LongRetryAfter, Policy, Retry, Stop, Verdict, nanos};
+
+/// What one call remembers between decisions.
+#[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub(crate) struct History {
+    pub(crate) retries: u32,
+    // The start is held in two fields so that `retries` can fill a `Duration`'s padding.
+    start_secs: u64,
+    start_nanos: u32,
+    /// The schedule's previous wait in nanoseconds, or 0.
+    previous: u64,
+}
+
+impl History {
+    /// The history of a call that begins now.
+    #[inline]
+    pub(crate) fn begin(policy: &Policy, clock: &impl Clock) -> Self {
+        let mut history = Self::default();
+        if policy.deadline.is_some() {
+            history.set_start(clock.now());
+        }
+        history
+    }
+
+    #[inline]
+    pub(crate) fn set_start(&mut self, start: Duration) {
+        (self.start_secs, self.start_nanos) = (start.as_secs(), start.subsec_nanos());
+    }
+
+    /// The time until the policy's deadline. A clock that went backwards has used none of it.
+    #[inline]
+    pub(crate) fn time_left(&self, policy: &Policy, clock: &impl Clock) -> Option<Duration> {
+        let deadline = policy.deadline?;
+        let start = nanos::join(self.start_secs, self.start_nanos);
+        Some(deadline.saturating_sub(clock.now().saturating_sub(start)))
+    }
+
+    /// Decides on a failure that came after `self.retries` retries.
+    #[inline]
+    pub(crate) fn decide(
+        &mut self,
+        policy: &Policy,
+        verdict: Verdict,
+        random: impl FnOnce() -> u64,
+        clock: &impl Clock,
+    ) -> Result<Retry, Stop> {
+        let reason = verdict.reason().filter(|reason| policy.allows(*reason));
+        let reason = reason.ok_or(Stop::Permanent)?;
+        if policy.max_retries.is_some_and(|max| self.retries >= max) {
+            return Err(Stop::Exhausted);
+        }
+        let delay = self.delay(policy, verdict.retry_after(), random)?;
+        ends_in_time(delay, self.time_left(policy, clock))?;
+        let number = self.retries.saturating_add(1);
+        Ok(Retry::new(number, policy.max_retries, delay, reason))
+    }
+
+    #[inline]
+    fn delay(
+        &mut self,
+        policy: &Policy,
+        hint: Option<Duration>,
+        random: impl FnOnce() -> u64,
+    ) -> Result<Duration, Stop> {
+        let longest = policy.max_retry_after;
+        let immediate = policy.schedule.get_immediate_retries();
+        let step = match (hint, policy.on_long_retry_after) {
+            (None, _) if self.retries < immediate => return Ok(Duration::ZERO),
+            (Some(hint), _) if hint <= longest => return Ok(lengthen(hint, policy, random)),
+            (Some(hint), LongRetryAfter::Stop) => return Err(Stop::RetryAfterTooLong(hint)),
+            (Some(_), LongRetryAfter::Clamp) if !longest.is_zero() => return Ok(longest),
+            _ => self.retries.saturating_sub(immediate),
+        };
+        Ok(policy.schedule.draw(step, &mut self.previous, random))
+    }
+}
+
+#[inline]
+fn lengthen(hint: Duration, policy: &Policy, random: impl FnOnce() -> u64) -> Duration {
+    if policy.retry_after_fraction == 0 {
+        return hint;
+    }
+    let most = nanos::scale(nanos::from_duration(hint), policy.retry_after_fraction);
+    hint.saturating_add(nanos::to_duration(nanos::scale(most, random())))
+}
+
+/// A wait that would end at or past a deadline is not begun.
+#[inline]
+pub(crate) fn ends_in_time(wait: Duration, time_left: Option<Duration>) -> Result<(), Stop> {
+    match time_left {
+        Some(left) if wait >= left => Err(Stop::Deadline),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,46 @@
+/// A budget, throttle or name as an option takes it: `&T`, `Arc<T>`, `&Arc<T>` or an `Option`
+/// of those, where `None` turns the option off. A name may also be a `String`. It is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not share a `{T}`",
+    note = "pass a reference or an `Arc`"
+)]
+pub trait Shared<T: ?Sized>: Lends<T> {}
+
+impl<T: ?Sized, S: Lends<T>> Shared<T> for S {}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not share a `{T}`",
+    note = "pass a reference or an `Arc`"
+)]
+pub trait Lends<T: ?Sized> {
+    fn shared(&self) -> Option<&T>;
+}
+
+impl<T: ?Sized, A: AsRef<T> + ?Sized> Lends<T> for &A {
+    #[inline]
+    fn shared(&self) -> Option<&T> {
+        Some(A::as_ref(self))
+    }
+}
+
+impl<T: ?Sized, S: Lends<T>> Lends<T> for Option<S> {
+    #[inline]
+    fn shared(&self) -> Option<&T> {
+        self.as_ref()?.shared()
+    }
+}
+
+#[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
+impl<T: ?Sized> Lends<T> for alloc::sync::Arc<T> {
+    #[inline]
+    fn shared(&self) -> Option<&T> {
+        Some(self)
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl Lends<str> for alloc::string::String {
+    fn shared(&self) -> Option<&str> {
+        Some(self)
+    }
+}

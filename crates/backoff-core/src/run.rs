@@ -1,0 +1,268 @@
+//! One call, without I/O: given what just happened, what now?
+//!
+//! The future, the blocking loop, the loop forms and streams only drive this.
+
+use core::task::Waker;
+use core::time::Duration;
+
+use crate::decision::{History, ends_in_time};
+use crate::options::layer::{Admission, sooner};
+use crate::options::stack::Stack;
+use crate::options::{Options, Output, Plain};
+use crate::{Attempt, Clock, Event, Reason, Retry, Stop, Verdict};
+
+/// How an attempt failed.
+pub(crate) struct Failure<E> {
+    /// The caller's error, or the reason for a failure that the library detected.
+    cause: Result<E, Reason>,
+    /// How long the attempt had been hanging.
+    silence: Duration,
+    /// Set when the call ends whatever the policy says.
+    pub(crate) veto: Option<Stop>,
+    /// Whether a stream advanced, if that is to restart the count.
+    pub(crate) progressed: Option<bool>,
+}
+
+impl<E> Failure<E> {
+    #[inline]
+    pub(crate) const fn error(error: E) -> Self {
+        Self::new(Ok(error), Duration::ZERO)
+    }
+
+    pub(crate) const fn detected(reason: Reason, silence: Duration) -> Self {
+        Self::new(Err(reason), silence)
+    }
+
+    #[inline]
+    const fn new(cause: Result<E, Reason>, silence: Duration) -> Self {
+        Self {
+            cause,
+            silence,
+            veto: None,
+            progressed: None,
+        }
+    }
+
+    #[inline]
+    pub(crate) const fn cancelled_if(mut self, cancelled: bool) -> Self {
+        if cancelled {
+            self.veto = Some(Stop::Cancelled);
+        }
+        self
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Run<O, M> {
+    pub(crate) options: O,
+    pub(crate) output: M,
+    history: History,
+}
+
+impl<O> Run<O, Plain> {
+    #[inline]
+    pub(crate) fn new(policy: O) -> Self {
+        Self {
+            options: policy,
+            output: Plain(()),
+            history: History::default(),
+        }
+    }
+}
+
+impl<O, M> Run<O, M> {
+    /// Adds an option, which may also change what interrupts the call.
+    #[inline]
+    pub(crate) fn map<W, O2, M2, W2>(
+        self,
+        watch: W,
+        change: impl FnOnce(O, M, W) -> (O2, M2, W2),
+    ) -> (Run<O2, M2>, W2) {
+        let (options, output, watch) = change(self.options, self.output, watch);
+        let run = Run {
+            options,
+            output,
+            history: self.history,
+        };
+        (run, watch)
+    }
+
+    #[inline]
+    pub(crate) fn begin<E>(&mut self, clock: &impl Clock)
+    where
+        O: Stack<E>,
+    {
+        self.history = History::begin(self.options.policy(), clock);
+        self.options.call_begins(clock);
+    }
+
+    /// Fails once `.timeout` has passed.
+    #[inline]
+    pub(crate) fn in_time<E>(&self, clock: &impl Clock) -> Result<(), Stop>
+    where
+        O: Stack<E>,
+    {
+        ends_in_time(Duration::ZERO, self.options.call_left(clock))
+    }
+
+    /// `None` if an attempt may begin, or else how long to wait before asking again.
+    #[inline]
+    pub(crate) fn admit<E>(
+        &mut self,
+        clock: &impl Clock,
+        waker: &impl Fn() -> Waker,
+    ) -> Result<Option<Duration>, Stop>
+    where
+        O: Stack<E>,
+    {
+        self.in_time(clock)?;
+        match self.options.admit(clock, waker) {
+            Admission::Go => Ok(None),
+            Admission::Wait { ask_in, at_least } => {
+                let left = self.time_left(clock);
+                ends_in_time(at_least, left)?;
+                Ok(sooner(Some(ask_in), left))
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn begin_attempt<E>(&mut self, clock: &impl Clock) -> Attempt
+    where
+        O: Stack<E>,
+    {
+        self.options.attempt_begins(clock);
+        self.attempt(clock)
+    }
+
+    #[inline]
+    pub(crate) fn attempt<E>(&self, clock: &impl Clock) -> Attempt
+    where
+        O: Stack<E>,
+    {
+        Attempt {
+            number: self.history.retries.saturating_add(1),
+            remaining: sooner(self.time_left(clock), self.options.attempt_left(clock)),
+        }
+    }
+
+    #[inline]
+    fn time_left<E>(&self, clock: &impl Clock) -> Option<Duration>
+    where
+        O: Stack<E>,
+    {
+        let deadline = self.history.time_left(self.options.policy(), clock);
+        sooner(deadline, self.options.call_left(clock))
+    }
+
+    /// The retry to make after `failure`, or the error to return.
+    #[inline]
+    pub(crate) fn failed<E>(
+        &mut self,
+        failure: Failure<E>,
+        clock: &mut impl Clock,
+    ) -> Result<Retry, M::Error>
+    where
+        O: Options<E>,
+        M: Output<E>,
+    {
+        let verdict = match &failure.cause {
+            Ok(error) => self.options.verdict(error),
+            Err(reason) => Verdict::retry(*reason),
+        };
+        let max_retry_after = self.options.policy().max_retry_after;
+        self.options.failed(verdict, max_retry_after, clock);
+        self.output.count_attempt();
+        self.output.set_reason(verdict.reason());
+        let decision = self.decide(&failure, verdict, clock);
+        let error = failure.cause.ok();
+        match decision {
+            Ok(retry) => {
+                self.history.retries = retry.number();
+                clock.count_wait(retry.delay());
+                let event = Event::Retry {
+                    retry,
+                    error: error.as_ref(),
+                };
+                self.options.observe(event);
+                self.output.keep(error);
+                Ok(retry)
+            }
+            Err(stop) => Err(self.finish(stop, error)),
+        }
+    }
+
+    #[inline]
+    fn decide<E>(
+        &mut self,
+        failure: &Failure<E>,
+        verdict: Verdict,
+        clock: &impl Clock,
+    ) -> Result<Retry, Stop>
+    where
+        O: Options<E>,
+    {
+        if let Some(stop) = failure.veto {
+            return Err(stop);
+        }
+        // Each condition that the caller set must hold, and at least one must be set.
+        let healthy = self.options.was_healthy(failure.silence, clock);
+        if let (Some(true), Some(true) | None) | (None, Some(true)) = (healthy, failure.progressed)
+        {
+            self.history = History::begin(self.options.policy(), clock);
+        }
+        let retry = {
+            let (policy, random) = self.options.policy_and_random();
+            self.history.decide(policy, verdict, random, clock)?
+        };
+        ends_in_time(retry.delay(), self.options.call_left(clock))?;
+        // Last, so that a retry that is not made costs the budget nothing.
+        self.options.permit()?;
+        Ok(retry)
+    }
+
+    /// Ends the call by dropping the running attempt.
+    pub(crate) fn abandon<E>(&mut self, stop: Stop) -> M::Error
+    where
+        O: Stack<E>,
+        M: Output<E>,
+    {
+        self.output.count_attempt();
+        self.finish(stop, None)
+    }
+
+    #[inline]
+    pub(crate) fn finish<E>(&mut self, stop: Stop, error: Option<E>) -> M::Error
+    where
+        O: Stack<E>,
+        M: Output<E>,
+    {
+        let event = Event::Stop {
+            stop,
+            error: error.as_ref(),
+        };
+        self.options.leave();
+        self.options.observe(event);
+        self.output.finish(stop, error)
+    }
+
+    /// In the loop form, ends one call and begins the next.
+    pub(crate) fn succeed_and_restart<E>(&mut self, clock: &impl Clock)
+    where
+        O: Stack<E>,
+        M: Output<E>,
+    {
+        self.options.succeeded(clock);
+        self.output.clear();
+        self.restart(clock);
+    }
+
+    /// In the loop form, begins a call and its first attempt.
+    pub(crate) fn restart<E>(&mut self, clock: &impl Clock)
+    where
+        O: Stack<E>,
+    {
+        self.begin(clock);
+        self.options.attempt_begins(clock);
+    }
+}

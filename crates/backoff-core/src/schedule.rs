@@ -1,0 +1,285 @@
+use core::fmt;
+use core::time::Duration;
+
+use crate::invalid::{Invalid, or_panic};
+use crate::jitter::Spread;
+use crate::nanos::{self, ENDLESS};
+use crate::{Growth, Jitter, Policy};
+
+/// How long to wait before each retry. It becomes a [`Policy`] by naming a limit.
+///
+/// ```
+/// use backoff_core::{Jitter, Policy, Schedule};
+/// use core::time::Duration;
+///
+/// const PATIENT: Policy =
+///     Schedule::exponential(Duration::from_millis(100), Duration::from_secs(10))
+///         .jitter(Jitter::Full)
+///         .max_attempts(8);
+/// ```
+#[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[must_use]
+pub struct Schedule {
+    growth: Growth,
+    base: Duration,
+    cap: Duration,
+    jitter: Jitter,
+    immediate_retries: u32,
+    // The rest follows from the settings above, so that a decision need not work it out.
+    base_nanos: u64,
+    cap_nanos: u64,
+    spread: Spread,
+    /// For a schedule that doubles: how many of its waits are under the cap.
+    doublings: Option<u32>,
+}
+
+impl Schedule {
+    /// The proportional jitter of a schedule that names none.
+    pub(crate) const DEFAULT_JITTER: Jitter = Jitter::Proportional(0.2);
+    pub(crate) const DOUBLING: Growth = Growth::Exponential(2.0);
+
+    /// Waits that start at `base` and double, up to `cap`.
+    ///
+    /// # Panics
+    /// If `base` is above `cap`.
+    #[track_caller]
+    pub const fn exponential(base: Duration, cap: Duration) -> Self {
+        or_panic(Self::checked(Self::DOUBLING, base, cap))
+    }
+
+    /// Waits of 1, 2, 3, 4 and so on times `base`, up to `cap`.
+    ///
+    /// # Panics
+    /// If `base` is above `cap`.
+    #[track_caller]
+    pub const fn linear(base: Duration, cap: Duration) -> Self {
+        or_panic(Self::checked(Growth::Linear, base, cap))
+    }
+
+    /// Waits of 1, 1, 2, 3, 5 and so on times `base`, up to `cap`.
+    ///
+    /// # Panics
+    /// If `base` is above `cap`.
+    #[track_caller]
+    pub const fn fibonacci(base: Duration, cap: Duration) -> Self {
+        or_panic(Self::checked(Growth::Fibonacci, base, cap))
+    }
+
+    /// The same wait each time. It is also the cap, so jitter only shortens it.
+    pub const fn constant(wait: Duration) -> Self {
+        or_panic(Self::checked(Growth::Constant, wait, wait))
+    }
+
+    /// These waits in order, the last repeating. The first is the base and the longest is the cap.
+    ///
+    /// # Panics
+    /// If `steps` is empty.
+    #[track_caller]
+    pub const fn steps(steps: &'static [Duration]) -> Self {
+        or_panic(Self::checked_steps(steps))
+    }
+
+    /// Makes an exponential schedule grow by `multiplier` in place of 2.
+    ///
+    /// # Panics
+    /// If `multiplier` is below 1 or not finite, or the schedule is not exponential.
+    #[track_caller]
+    pub const fn multiplier(self, multiplier: f64) -> Self {
+        or_panic(self.checked_multiplier(multiplier))
+    }
+
+    /// Sets the jitter, which is otherwise `Proportional(0.2)`.
+    ///
+    /// # Panics
+    /// If a proportional jitter is outside 0 to 1.
+    #[track_caller]
+    pub const fn jitter(self, jitter: Jitter) -> Self {
+        or_panic(self.checked_jitter(jitter))
+    }
+
+    /// Makes the first `count` retries wait zero. The schedule starts at its base after them.
+    pub const fn immediate_retries(mut self, count: u32) -> Self {
+        self.immediate_retries = count;
+        self
+    }
+
+    /// A policy of at most `attempts` calls, the first included.
+    ///
+    /// # Panics
+    /// If `attempts` is zero.
+    #[track_caller]
+    pub const fn max_attempts(self, attempts: u32) -> Policy {
+        self.forever().max_attempts(attempts)
+    }
+
+    /// A policy of at most `retries` calls after the first.
+    pub const fn max_retries(self, retries: u32) -> Policy {
+        self.forever().max_retries(retries)
+    }
+
+    /// A policy that retries any number of times, until `deadline` after the call began.
+    pub const fn deadline(self, deadline: Duration) -> Policy {
+        self.forever().deadline(deadline)
+    }
+
+    /// A policy with no limit on attempts or time.
+    pub const fn forever(self) -> Policy {
+        Policy::unlimited(self)
+    }
+
+    /// How the waits grow.
+    #[must_use]
+    pub const fn get_growth(&self) -> Growth {
+        self.growth
+    }
+
+    /// The first wait that is not immediate, before jitter.
+    #[must_use]
+    pub const fn get_base(&self) -> Duration {
+        self.base
+    }
+
+    /// The longest wait, jitter included. Only a server's hint can exceed it.
+    #[must_use]
+    pub const fn get_cap(&self) -> Duration {
+        self.cap
+    }
+
+    /// How the waits are spread.
+    #[must_use]
+    pub const fn get_jitter(&self) -> Jitter {
+        self.jitter
+    }
+
+    /// How many retries wait zero.
+    #[must_use]
+    pub const fn get_immediate_retries(&self) -> u32 {
+        self.immediate_retries
+    }
+
+    pub(crate) const fn checked(
+        growth: Growth,
+        base: Duration,
+        cap: Duration,
+    ) -> Result<Self, Invalid> {
+        if cap.checked_sub(base).is_none() {
+            return Err(Invalid::BaseAboveCap);
+        }
+        let (base_nanos, cap_nanos) = (nanos::from_duration(base), nanos::from_duration(cap));
+        Ok(Self {
+            growth,
+            base,
+            cap,
+            jitter: Self::DEFAULT_JITTER,
+            immediate_retries: 0,
+            base_nanos,
+            cap_nanos,
+            spread: const { or_panic(Spread::of(Self::DEFAULT_JITTER)) },
+            doublings: doublings(growth, base_nanos, cap_nanos),
+        })
+    }
+
+    pub(crate) const fn checked_steps(steps: &'static [Duration]) -> Result<Self, Invalid> {
+        let [base, ..] = *steps else {
+            return Err(Invalid::NoSteps);
+        };
+        let (mut cap, mut left) = (base, steps);
+        while let [step, rest @ ..] = left {
+            cap = cap.saturating_add(step.saturating_sub(cap));
+            left = rest;
+        }
+        Self::checked(Growth::Steps(steps), base, cap)
+    }
+
+    pub(crate) const fn checked_multiplier(mut self, multiplier: f64) -> Result<Self, Invalid> {
+        if !matches!(self.growth, Growth::Exponential(_)) {
+            return Err(Invalid::NotExponential);
+        }
+        if !multiplier.is_finite() || multiplier < 1.0 {
+            return Err(Invalid::Multiplier);
+        }
+        self.growth = Growth::Exponential(multiplier);
+        self.doublings = doublings(self.growth, self.base_nanos, self.cap_nanos);
+        Ok(self)
+    }
+
+    pub(crate) const fn checked_jitter(mut self, jitter: Jitter) -> Result<Self, Invalid> {
+        self.spread = match Spread::of(jitter) {
+            Ok(spread) => spread,
+            Err(invalid) => return Err(invalid),
+        };
+        self.jitter = jitter;
+        Ok(self)
+    }
+
+    /// Draws the wait at `step` (from 0). `previous` is decorrelated jitter's memory.
+    #[inline]
+    pub(crate) fn draw(
+        &self,
+        step: u32,
+        previous: &mut u64,
+        random: impl FnOnce() -> u64,
+    ) -> Duration {
+        let (low, high) = if matches!(self.jitter, Jitter::Decorrelated) {
+            self.decorrelated(step, *previous)
+        } else {
+            match self.capped(step) {
+                // Past what nanoseconds can count, the cap is the one wait that is surely not short.
+                ENDLESS => return self.cap,
+                wait => self.spread.around(wait, self.cap_nanos),
+            }
+        };
+        *previous = match high - low {
+            0 => low,
+            span => low + nanos::scale(span.saturating_add(1), random()),
+        };
+        nanos::to_duration(*previous)
+    }
+
+    #[inline]
+    fn capped(&self, step: u32) -> u64 {
+        match self.doublings {
+            Some(doublings) if step < doublings => self.base_nanos.wrapping_shl(step),
+            Some(_) => self.cap_nanos,
+            None => self.growth.at(self.base_nanos, step).min(self.cap_nanos),
+        }
+    }
+
+    fn decorrelated(&self, step: u32, previous: u64) -> (u64, u64) {
+        let previous = match (step, previous) {
+            (0, _) => self.base_nanos,
+            // A resumed call has no memory, so it takes up where the schedule would be.
+            (_, 0) => self.capped(step - 1),
+            _ => previous,
+        };
+        let high = previous.max(self.base_nanos).saturating_mul(3);
+        (self.base_nanos, high.min(self.cap_nanos))
+    }
+}
+
+const fn doublings(growth: Growth, base: u64, cap: u64) -> Option<u32> {
+    let Growth::Exponential(multiplier) = growth else {
+        return None;
+    };
+    if multiplier.to_bits() != 2_f64.to_bits() || base == 0 {
+        return None;
+    }
+    let (mut wait, mut count) = (base, 0);
+    while wait < cap {
+        (wait, count) = (wait.saturating_add(wait), count + 1);
+    }
+    Some(count)
+}
+
+impl fmt::Debug for Schedule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Schedule")
+            .field("growth", &self.growth)
+            .field("base", &self.base)
+            .field("cap", &self.cap)
+            .field("jitter", &self.jitter)
+            .field("immediate_retries", &self.immediate_retries)
+            .finish()
+    }
+}
