@@ -1,0 +1,22 @@
+//! Makes a doctest module of every Markdown page, so that none can be forgotten.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+fn main() -> io::Result<()> {
+    let root = Path::new("../..").canonicalize()?;
+    let mut modules = String::new();
+    for folder in [root.join("docs"), root.clone()] {
+        for entry in fs::read_dir(folder)? {
+            let page = entry?.path();
+            if page.extension().is_some_and(|extension| extension == "md") {
+                let name = page.file_stem().unwrap_or_default().to_string_lossy();
+                let name = name.to_lowercase().replace('-', "_");
+                modules += &format!("#[doc = include_str!({page:?})]\nmod {name} {{}}\n");
+            }
+        }
+    }
+    println!("cargo::rerun-if-changed={}", root.join("docs").display());
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    fs::write(out.join("pages.rs"), modules)
+}

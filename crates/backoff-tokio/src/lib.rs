@@ -1,0 +1,46 @@
+//! Retries on tokio.
+//!
+//! ```no_run
+//! use backoff_tokio::{Policy, retry};
+//! use tokio::net::TcpStream;
+//!
+//! # async fn example() -> std::io::Result<()> {
+//! let stream = retry(&Policy::DEFAULT, |_| TcpStream::connect("localhost:5432")).await?;
+//! # Ok(()) }
+//! ```
+//!
+//! The options are the methods of [`backoff_core::Retrying`] and [`backoff_core::Retrier`].
+//! Waits and deadlines follow tokio's clock, so they follow paused time in tests.
+//!
+//! Features: `tracing` (default) for `.logged`, `serde` for `Config`, and `stream`.
+
+#![forbid(unsafe_code)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
+use std::time::Duration;
+
+use tokio::time::{Instant, Sleep};
+
+backoff_core::adapter!(TokioTimer);
+
+/// tokio's clock and timer. Waiting needs a runtime with time enabled.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TokioTimer;
+
+impl Clock for TokioTimer {
+    fn now(&self) -> Duration {
+        StdClock::at(Instant::now().into_std())
+    }
+}
+
+impl Timer for TokioTimer {
+    type Sleep = Sleep;
+
+    fn sleep(&mut self, wait: Duration) -> Sleep {
+        // `sleep` may shorten a wait of decades, so it only serves where `Instant` cannot.
+        match Instant::now().checked_add(wait) {
+            Some(end) => tokio::time::sleep_until(end),
+            None => tokio::time::sleep(wait),
+        }
+    }
+}
