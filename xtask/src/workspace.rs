@@ -1,0 +1,39 @@
+//! What cargo knows of the workspace, so that no task keeps its own list of crates.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+use xshell::{Shell, cmd};
+
+/// A crate that is meant for the registry.
+pub struct Package {
+    pub name: String,
+    /// All but `default`.
+    pub features: Vec<String>,
+    pub rust_version: Option<String>,
+}
+
+pub fn root() -> &'static Path {
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.parent().expect("xtask is inside the workspace")
+}
+
+pub fn published(sh: &Shell) -> Result<Vec<Package>> {
+    let json = cmd!(sh, "cargo metadata --no-deps --format-version 1").read()?;
+    let metadata: Value = serde_json::from_str(&json)?;
+    let packages = metadata["packages"].as_array();
+    (packages.context("cargo listed no packages")?.iter())
+        .filter(|package| package["publish"].is_null())
+        .map(|package| read(package).context("cargo's metadata has an unknown form"))
+        .collect()
+}
+
+fn read(package: &Value) -> Option<Package> {
+    let features = package["features"].as_object()?.keys();
+    Some(Package {
+        name: package["name"].as_str()?.to_owned(),
+        features: features.filter(|f| *f != "default").cloned().collect(),
+        rust_version: package["rust_version"].as_str().map(str::to_owned),
+    })
+}
