@@ -1,0 +1,39 @@
+//! What an HTTP reply means for a retry.
+//!
+//! These are pure functions over the [`http`] crate's types, so they serve any client. Wall time is
+//! an argument.
+//!
+//! ```
+//! use backoff_http::http::{HeaderMap, HeaderValue, StatusCode};
+//! use backoff_http::{Reason, classify};
+//! use std::time::{Duration, SystemTime};
+//!
+//! let mut headers = HeaderMap::new();
+//! headers.insert("retry-after", HeaderValue::from_static("20"));
+//!
+//! let verdict = classify(StatusCode::TOO_MANY_REQUESTS, &headers, SystemTime::now());
+//! assert_eq!(verdict.reason(), Some(Reason::RateLimited));
+//! assert_eq!(verdict.retry_after(), Some(Duration::from_secs(20)));
+//! ```
+//!
+//! A verdict says whether a retry may help. Whether it is safe is another question: send a request
+//! again only if it [`is_idempotent`], it [`was_turned_away`], no connection was made, or you know
+//! that repeating it does no harm.
+//!
+//! A header that is malformed or longer than 4 KiB counts as absent.
+
+#![forbid(unsafe_code)]
+
+mod header;
+mod hint;
+mod resend;
+mod reset;
+mod status;
+mod wait;
+
+pub use backoff_core::{Reason, Verdict};
+pub use hint::retry_after;
+pub use http;
+pub use resend::{is_idempotent, was_turned_away};
+pub use status::{apply_headers, classify};
+pub use wait::parse_wait;

@@ -1,0 +1,61 @@
+//! Verdicts from a status and headers.
+
+use std::time::SystemTime;
+
+use backoff_core::{Reason, Verdict};
+use http::header::RETRY_AFTER;
+use http::{HeaderMap, StatusCode};
+
+use crate::{header, hint, reset};
+
+/// What a reply's status and headers mean, with the hint from [`retry_after`](crate::retry_after).
+///
+/// | Reply | Verdict |
+/// | --- | --- |
+/// | 429; 403 with `Retry-After` or `x-ratelimit-remaining: 0` | `RateLimited` |
+/// | 408 | `Timeout` |
+/// | 5xx, except 501 and 505 | `ServerError` |
+/// | any other status | permanent |
+///
+/// `x-should-retry: true` or `false` overrides any status but a success, which is never retried.
+pub fn classify(status: StatusCode, headers: &HeaderMap, now: SystemTime) -> Verdict {
+    let verdict = match status.as_u16() {
+        200..=299 => return Verdict::PERMANENT,
+        429 => Verdict::retry(Reason::RateLimited),
+        403 if headers.contains_key(RETRY_AFTER) || reset::window_is_spent(headers) => {
+            Verdict::retry(Reason::RateLimited)
+        }
+        408 => Verdict::retry(Reason::Timeout),
+        501 | 505 => Verdict::PERMANENT,
+        500..=599 => Verdict::retry(Reason::ServerError),
+        _ => Verdict::PERMANENT,
+    };
+    apply_headers(verdict, headers, now)
+}
+
+/// Completes a verdict that you read from an error's body with what the headers say.
+///
+/// `x-should-retry` overrides it. Its own hint, if any, ranks below `Retry-After` and above a
+/// limit's reset time.
+///
+/// ```
+/// use backoff_http::http::{HeaderMap, HeaderValue};
+/// use backoff_http::{Reason, Verdict, apply_headers};
+/// use std::time::{Duration, SystemTime};
+///
+/// let mut headers = HeaderMap::new();
+/// headers.insert("retry-after", HeaderValue::from_static("3"));
+///
+/// let from_body = Verdict::retry(Reason::RateLimited);
+/// let verdict = apply_headers(from_body, &headers, SystemTime::now());
+/// assert_eq!(verdict, from_body.after(Duration::from_secs(3)));
+/// ```
+pub fn apply_headers(verdict: Verdict, headers: &HeaderMap, now: SystemTime) -> Verdict {
+    let reason = match (header::text(headers, "x-should-retry"), verdict.reason()) {
+        (Some("true"), None) => Reason::Other,
+        (Some("false"), _) | (_, None) => return Verdict::PERMANENT,
+        (_, Some(reason)) => reason,
+    };
+    let hint = hint::best(headers, verdict.retry_after(), now);
+    Verdict::retry(reason).after(hint.unwrap_or_default())
+}
