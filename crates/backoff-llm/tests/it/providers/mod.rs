@@ -1,0 +1,5 @@
+mod anthropic;
+mod bedrock;
+mod gemini;
+mod openai;
+mod openrouter;
