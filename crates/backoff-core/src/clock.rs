@@ -1,5 +1,7 @@
 use core::time::Duration;
 
+use crate::nanos;
+
 /// A monotonic clock with any origin. Closures that return a `Duration` are clocks.
 ///
 /// It is read only when a deadline, a timeout, `reset_after` or an engaged throttle needs it.
@@ -40,7 +42,7 @@ impl Clock for NoClock {
 
     #[inline]
     fn count_wait(&mut self, wait: Duration) {
-        self.waited = self.waited.saturating_add(wait);
+        self.waited = nanos::add(self.waited, wait);
     }
 }
 

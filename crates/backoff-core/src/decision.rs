@@ -2,6 +2,7 @@
 
 use core::time::Duration;
 
+use crate::jitter::Choice;
 use crate::{Clock, LongRetryAfter, Policy, Retry, Stop, Verdict, nanos};
 
 /// What one call remembers between decisions.
@@ -33,11 +34,11 @@ impl History {
     }
 
     /// The time until the policy's deadline. A clock that went backwards has used none of it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn time_left(&self, policy: &Policy, clock: &impl Clock) -> Option<Duration> {
         let deadline = policy.deadline?;
         let start = nanos::join(self.start_secs, self.start_nanos);
-        Some(deadline.saturating_sub(clock.now().saturating_sub(start)))
+        Some(nanos::sub(deadline, nanos::sub(clock.now(), start)))
     }
 
     /// Decides on a failure that came after `self.retries` retries.
@@ -69,24 +70,39 @@ impl History {
     ) -> Result<Duration, Stop> {
         let longest = policy.max_retry_after;
         let immediate = policy.schedule.get_immediate_retries();
-        let step = match (hint, policy.on_long_retry_after) {
+        let obeyed = hint.is_some_and(|hint| hint <= longest);
+        let choice = match (hint, policy.on_long_retry_after) {
             (None, _) if self.retries < immediate => return Ok(Duration::ZERO),
-            (Some(hint), _) if hint <= longest => return Ok(lengthen(hint, policy, random)),
+            (Some(hint), _) if obeyed => lengthened(hint, policy.retry_after_fraction),
             (Some(hint), LongRetryAfter::Stop) => return Err(Stop::RetryAfterTooLong(hint)),
             (Some(_), LongRetryAfter::Clamp) if !longest.is_zero() => return Ok(longest),
-            _ => self.retries.saturating_sub(immediate),
+            _ => {
+                let step = self.retries.saturating_sub(immediate);
+                policy.schedule.choice(step, self.previous)
+            }
         };
-        Ok(policy.schedule.draw(step, &mut self.previous, random))
+        // Drawing in one place lets a build for size inline it, and so fold a `const` policy.
+        let wait = match choice {
+            Choice::Exactly(wait) => return Ok(wait),
+            Choice::Between(low, high) if low == high => low,
+            Choice::Between(low, high) => {
+                low + nanos::scale((high - low).saturating_add(1), random())
+            }
+        };
+        if !obeyed {
+            self.previous = wait;
+        }
+        Ok(nanos::to_duration(wait))
     }
 }
 
 #[inline]
-fn lengthen(hint: Duration, policy: &Policy, random: impl FnOnce() -> u64) -> Duration {
-    if policy.retry_after_fraction == 0 {
-        return hint;
+fn lengthened(hint: Duration, fraction: u64) -> Choice {
+    if fraction == 0 || nanos::is_endless(hint) {
+        return Choice::Exactly(hint);
     }
-    let most = nanos::scale(nanos::from_duration(hint), policy.retry_after_fraction);
-    hint.saturating_add(nanos::to_duration(nanos::scale(most, random())))
+    let hint = nanos::from_duration(hint);
+    Choice::Between(hint, hint.saturating_add(nanos::scale(hint, fraction)))
 }
 
 /// A wait that would end at or past a deadline is not begun.

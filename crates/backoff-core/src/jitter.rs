@@ -1,3 +1,5 @@
+use core::time::Duration;
+
 use crate::invalid::Invalid;
 use crate::nanos;
 
@@ -19,6 +21,13 @@ pub enum Jitter {
     /// From the base to three times the previous wait, in place of the schedule's own growth.
     /// It needs room between the base and the cap, so it does not spread a constant schedule.
     Decorrelated,
+}
+
+/// What a wait may be, before any random word is drawn.
+pub(crate) enum Choice {
+    Exactly(Duration),
+    /// Any number of nanoseconds from the first to the second, inclusive.
+    Between(u64, u64),
 }
 
 /// A jitter's range, in the integers that a decision uses.

@@ -38,6 +38,28 @@ pub(crate) const fn join(secs: u64, nanos: u32) -> Duration {
     Duration::new(secs, if nanos > MOST { MOST } else { nanos })
 }
 
+/// `Duration::saturating_add`, whose unreachable panic a build for size would link.
+#[inline]
+pub(crate) const fn add(a: Duration, b: Duration) -> Duration {
+    let nanos = a.subsec_nanos() + b.subsec_nanos();
+    match a.as_secs().checked_add(b.as_secs()) {
+        Some(secs) if nanos < PER_SECOND as u32 => join(secs, nanos),
+        Some(secs) if secs < u64::MAX => join(secs + 1, nanos - PER_SECOND as u32),
+        _ => Duration::MAX,
+    }
+}
+
+/// `Duration::saturating_sub`, likewise.
+#[inline]
+pub(crate) const fn sub(a: Duration, b: Duration) -> Duration {
+    let (from, take) = (a.subsec_nanos(), b.subsec_nanos());
+    match a.as_secs().checked_sub(b.as_secs()) {
+        Some(secs) if from >= take => join(secs, from - take),
+        Some(secs) if secs > 0 => join(secs - 1, from + PER_SECOND as u32 - take),
+        _ => Duration::ZERO,
+    }
+}
+
 /// `value × fraction / 2⁶⁴`, rounded down.
 #[inline]
 pub(crate) const fn scale(value: u64, fraction: u64) -> u64 {
@@ -65,6 +87,18 @@ mod tests {
             let whole = any - any % PER_SECOND;
             for nanos in [any, whole, whole.wrapping_sub(1)] {
                 assert_eq!(to_duration(nanos), Duration::from_nanos(nanos));
+            }
+        }
+    }
+
+    #[test]
+    fn sums_and_differences_agree_with_the_standard_ones() {
+        let edges = [0, 1, 2, u64::MAX / 2, u64::MAX - 1, u64::MAX]
+            .map(|secs| [0, 1, 500_000_000, 999_999_999].map(|nanos| Duration::new(secs, nanos)));
+        for &a in edges.as_flattened() {
+            for &b in edges.as_flattened() {
+                assert_eq!(add(a, b), a.saturating_add(b));
+                assert_eq!(sub(a, b), a.saturating_sub(b));
             }
         }
     }

@@ -126,7 +126,7 @@ impl<O, M> Run<O, M> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn begin_attempt<E>(&mut self, clock: &impl Clock) -> Attempt
     where
         O: Stack<E>,
@@ -135,7 +135,7 @@ impl<O, M> Run<O, M> {
         self.attempt(clock)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn attempt<E>(&self, clock: &impl Clock) -> Attempt
     where
         O: Stack<E>,
@@ -146,7 +146,7 @@ impl<O, M> Run<O, M> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn time_left<E>(&self, clock: &impl Clock) -> Option<Duration>
     where
         O: Stack<E>,

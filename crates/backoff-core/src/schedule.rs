@@ -2,7 +2,7 @@ use core::fmt;
 use core::time::Duration;
 
 use crate::invalid::{Invalid, or_panic};
-use crate::jitter::Spread;
+use crate::jitter::{Choice, Spread};
 use crate::nanos::{self, ENDLESS};
 use crate::{Growth, Jitter, Policy};
 
@@ -213,28 +213,19 @@ impl Schedule {
         Ok(self)
     }
 
-    /// Draws the wait at `step` (from 0). `previous` is decorrelated jitter's memory.
+    /// What the wait at `step` (from 0) may be. `previous` is decorrelated jitter's memory.
     #[inline]
-    pub(crate) fn draw(
-        &self,
-        step: u32,
-        previous: &mut u64,
-        random: impl FnOnce() -> u64,
-    ) -> Duration {
+    pub(crate) fn choice(&self, step: u32, previous: u64) -> Choice {
         let (low, high) = if matches!(self.jitter, Jitter::Decorrelated) {
-            self.decorrelated(step, *previous)
+            self.decorrelated(step, previous)
         } else {
             match self.capped(step) {
                 // Past what nanoseconds can count, the cap is the one wait that is surely not short.
-                ENDLESS => return self.cap,
+                ENDLESS => return Choice::Exactly(self.cap),
                 wait => self.spread.around(wait, self.cap_nanos),
             }
         };
-        *previous = match high - low {
-            0 => low,
-            span => low + nanos::scale(span.saturating_add(1), random()),
-        };
-        nanos::to_duration(*previous)
+        Choice::Between(low, high)
     }
 
     #[inline]

@@ -22,7 +22,9 @@ impl<S: Sleeper, O, M, W: CancelSignal> Driver<S, O, M, W> {
     }
 
     /// Sleeps for `wait`, waits to be admitted, and begins the next attempt.
-    #[inline]
+    // Called from two places, so a build for size would otherwise keep it apart, as it would what
+    // it calls, and could then not fold a `const` policy.
+    #[inline(always)]
     pub(super) fn turn<E>(&mut self, wait: Option<Duration>) -> Result<Attempt, M::Error>
     where
         O: Options<E>,
