@@ -6,6 +6,7 @@ mod ci;
 mod features;
 mod lint;
 mod msrv;
+mod size;
 mod targets;
 mod test;
 mod toolchain;
@@ -33,6 +34,7 @@ const TASKS: &[(&str, Run, &str)] = &[
     ("test", Run::Check(test::run), "every test that runs on the host"),
     ("features", Run::Check(features::run), "each feature of each published crate, alone"),
     ("targets", Run::Check(targets::run), "builds for bare metal"),
+    ("size", Run::Check(size::run), "flash on a Cortex-M0, beside backon"),
     ("msrv", Run::Check(msrv::run), "the published crates on the oldest Rust they support"),
 ];
 

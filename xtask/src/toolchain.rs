@@ -18,7 +18,7 @@ use crate::workspace;
 /// The smallest target: no compare-and-swap, no divide instruction, no floating point.
 pub const CORTEX_M0: &str = "thumbv6m-none-eabi";
 
-/// `cargo SUBCOMMAND --target TARGET`, which builds into [`cross_dir`].
+/// `cargo SUBCOMMAND --target TARGET`.
 pub fn cross<'a>(sh: &'a Shell, subcommand: &str, target: &str) -> Result<Cmd<'a>> {
     let prefix = env::var_os("XTASK_CROSS_RUST").map(PathBuf::from);
     let libraries = program(sh, prefix.as_deref(), "rustc")?
@@ -34,8 +34,13 @@ pub fn cross<'a>(sh: &'a Shell, subcommand: &str, target: &str) -> Result<Cmd<'a
     Ok(cargo.env("RUSTC_BOOTSTRAP", "1").arg("-Zbuild-std=core"))
 }
 
+/// The Cortex-M0 program `name`, as the `firmware` profile builds it.
+pub fn image(name: &str) -> PathBuf {
+    cross_dir().join(CORTEX_M0).join("firmware").join(name)
+}
+
 /// Where cross builds go: apart, so that two toolchains do not undo each other's work.
-pub fn cross_dir() -> PathBuf {
+fn cross_dir() -> PathBuf {
     workspace::root().join("target/cross")
 }
 

@@ -1,0 +1,11 @@
+//! A loop around `Backoff::next`, with a `const` policy.
+
+#![cfg_attr(target_os = "none", no_std, no_main)]
+
+use backoff_size::{Busy, POLICY, read_with};
+
+backoff_size::start!(run);
+
+fn run() -> Result<(), Busy> {
+    read_with(&POLICY)
+}
