@@ -59,6 +59,8 @@ mod backoff;
 mod chain;
 mod classified;
 mod clock;
+#[cfg(all(feature = "serde", feature = "std"))]
+mod config;
 mod decision;
 mod growth;
 mod invalid;
@@ -116,6 +118,8 @@ pub mod common {
     #[cfg(feature = "std")]
     pub use crate::clock::StdClock;
     pub use crate::clock::{Clock, NoClock};
+    #[cfg(all(feature = "serde", feature = "std"))]
+    pub use crate::config::{Config, ConfigError};
     pub use crate::event::Event;
     pub use crate::growth::Growth;
     pub use crate::jitter::Jitter;

@@ -1,0 +1,112 @@
+//! One setting as it was written, and what it can be read as.
+
+use core::time::Duration;
+use std::borrow::ToOwned;
+use std::collections::BTreeMap;
+use std::format;
+use std::string::{String, ToString};
+use std::vec::Vec;
+
+use serde::{Deserialize, Serialize};
+
+use super::ConfigError;
+
+/// Any value at all, so that a wrong one is reported with its field's name, in every format.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(super) enum Value {
+    Text(String),
+    Integer(i64),
+    Float(f64),
+    Flag(bool),
+    List(Vec<Option<Value>>),
+    Table(BTreeMap<String, Option<Value>>),
+}
+
+/// A setting that is present, as trimmed text: environment variables have no other type.
+pub(super) struct Setting {
+    field: &'static str,
+    text: String,
+}
+
+impl Setting {
+    pub(super) fn one(field: &'static str, value: &Value) -> Result<Self, ConfigError> {
+        let text = match value {
+            Value::Text(text) => text.trim().to_owned(),
+            Value::Integer(number) => number.to_string(),
+            Value::Float(number) => number.to_string(),
+            Value::Flag(flag) => flag.to_string(),
+            Value::List(_) | Value::Table(_) => {
+                return Err(ConfigError::new(field, "must be text or a number"));
+            }
+        };
+        Ok(Self { field, text })
+    }
+
+    /// The members of a list, or of text with commas.
+    pub(super) fn many(field: &'static str, value: &Value) -> Result<Vec<Self>, ConfigError> {
+        match value {
+            Value::List(values) if values.is_empty() || values.contains(&None) => Err(
+                ConfigError::new(field, "must list at least one value, and no nulls"),
+            ),
+            Value::List(values) => values
+                .iter()
+                .flatten()
+                .map(|value| Self::one(field, value))
+                .collect(),
+            value => {
+                let whole = Self::one(field, value)?;
+                let member = |text: &str| Self::one(field, &Value::Text(text.to_owned()));
+                whole.text.split(',').map(member).collect()
+            }
+        }
+    }
+
+    pub(super) fn duration(&self) -> Result<Duration, ConfigError> {
+        // humantime takes a bare "0", and reads "M" as months.
+        let text = self.text.to_lowercase();
+        let parsed = humantime::parse_duration(&text)
+            .ok()
+            .filter(|_| text != "0");
+        parsed
+            .ok_or_else(|| self.expected("a duration with a unit, such as \"500ms\" or \"1m 30s\""))
+    }
+
+    pub(super) fn count(&self) -> Result<u32, ConfigError> {
+        let expected = |_| self.expected("a whole number from 0 to 4294967295");
+        self.text.parse().map_err(expected)
+    }
+
+    /// A count, or `None` for "unlimited".
+    pub(super) fn limit(&self) -> Result<Option<u32>, ConfigError> {
+        if self.is("unlimited") {
+            return Ok(None);
+        }
+        let expected = |_| self.expected("a whole number up to 4294967295, or \"unlimited\"");
+        self.count().map(Some).map_err(expected)
+    }
+
+    pub(super) fn number(&self) -> Result<f64, ConfigError> {
+        self.text
+            .parse()
+            .map_err(|_| self.expected("a number, such as 1.5"))
+    }
+
+    pub(super) fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T, ConfigError> {
+        let chosen = choices.iter().find(|(name, _)| self.is(name));
+        chosen.map(|(_, choice)| *choice).ok_or_else(|| {
+            let names: Vec<&str> = choices.iter().map(|(name, _)| *name).collect();
+            self.expected(&format!("one of {}", names.join(", ")))
+        })
+    }
+
+    /// `model_call`, `Model-Call` and `ModelCall` are one name.
+    fn is(&self, name: &str) -> bool {
+        let letters = |text: &str| text.replace(['_', '-', ' '], "").to_ascii_lowercase();
+        letters(&self.text) == letters(name)
+    }
+
+    fn expected(&self, what: &str) -> ConfigError {
+        ConfigError::new(self.field, &format!("must be {what}, not {:?}", self.text))
+    }
+}
