@@ -14,7 +14,9 @@ impl FastRng {
     #[inline]
     #[must_use]
     pub const fn with_seed(seed: u64) -> Self {
-        Self(fastrand::Rng::with_seed(seed))
+        // fastrand's first words for adjacent seeds are related, and serial numbers are adjacent.
+        const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
+        Self(fastrand::Rng::with_seed(seed.wrapping_mul(SCATTER)))
     }
 
     /// A generator with a fresh seed.
