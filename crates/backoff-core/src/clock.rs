@@ -51,6 +51,7 @@ impl Clock for NoClock {
 /// The std adapters all read time through it, which is what lets them share a throttle.
 #[cfg(feature = "std")]
 #[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct StdClock;
 
 #[cfg(feature = "std")]

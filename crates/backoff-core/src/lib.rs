@@ -80,6 +80,8 @@ mod attempt;
 pub mod blocking;
 mod driver;
 mod event;
+#[cfg(feature = "embedded-hal")]
+pub mod hal;
 #[cfg(feature = "std")]
 mod manual;
 mod nap;
