@@ -10,6 +10,7 @@ mod size;
 mod targets;
 mod test;
 mod toolchain;
+mod wasm;
 mod workspace;
 
 use std::process::ExitCode;
@@ -35,6 +36,7 @@ const TASKS: &[(&str, Run, &str)] = &[
     ("features", Run::Check(features::run), "each feature of each published crate, alone"),
     ("targets", Run::Check(targets::run), "builds for bare metal"),
     ("size", Run::Check(size::run), "flash on a Cortex-M0, beside backon"),
+    ("wasm", Run::Check(wasm::run), "the wasm tests, under Node"),
     ("msrv", Run::Check(msrv::run), "the published crates on the oldest Rust they support"),
 ];
 

@@ -11,11 +11,19 @@ const BARE_METAL: [&str; 3] = [
     "riscv32imac-unknown-none-elf",
 ];
 
+/// Each crate with no features, and with all that need no allocator.
+const BUILDS: [(&str, &str); 4] = [
+    ("backoff-core", ""),
+    ("backoff-core", "defmt,embedded-hal,serde,stream"),
+    ("backoff-embassy", ""),
+    ("backoff-embassy", "defmt,serde,stream"),
+];
+
 pub fn run(sh: &Shell) -> Result<()> {
     for target in BARE_METAL {
-        for features in ["", "defmt,embedded-hal,serde,stream"] {
+        for (package, features) in BUILDS {
             toolchain::cross(sh, "build", target)?
-                .args(["--package", "backoff-core", "--features", features])
+                .args(["--package", package, "--features", features])
                 .run()?;
         }
     }
