@@ -11,6 +11,11 @@ use crate::{Classify, Clock, Event, Policy, Reason, Stop, Verdict};
 /// A policy with its options, complete enough to run a call that fails with `E`.
 ///
 /// It is sealed. Use it to take or return a configured retry without spelling out its options.
+#[diagnostic::on_unimplemented(
+    message = "this retry needs one more option",
+    note = "if `{E}` does not implement `Classify`, add `.when(|e| ..)`, `.classify(|e| ..)` or `.any_error()`",
+    note = "without `std`, add `.rng(FastRng::with_seed(..))`, with a seed that differs between devices"
+)]
 pub trait Options<E>: Stack<E> + Classifies<E> + Draws {}
 
 impl<E, O: Stack<E> + Classifies<E> + Draws> Options<E> for O {}
