@@ -62,6 +62,8 @@ mod clock;
 #[cfg(all(feature = "serde", feature = "std"))]
 mod config;
 mod decision;
+#[cfg(feature = "defmt")]
+mod format;
 mod growth;
 mod invalid;
 mod jitter;

@@ -7,7 +7,7 @@ use rand_core::TryRng;
 /// Any [`Rng`](rand_core::Rng) serves as well. Without `std` there is no default seed, since a
 /// fleet with one seed retries in step: seed it from a serial number or a hardware source.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FastRng(fastrand::Rng);
+pub struct FastRng(pub(crate) fastrand::Rng);
 
 impl FastRng {
     /// A generator that gives the same words for the same seed, on every platform.
@@ -49,12 +49,5 @@ impl TryRng for FastRng {
 
     fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
         rand_core::utils::fill_bytes_via_next_word(bytes, || self.try_next_u64())
-    }
-}
-
-#[cfg(feature = "defmt")]
-impl defmt::Format for FastRng {
-    fn format(&self, f: defmt::Formatter<'_>) {
-        defmt::write!(f, "FastRng({=u64})", self.0.get_seed());
     }
 }
