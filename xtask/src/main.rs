@@ -4,6 +4,7 @@
 
 mod ci;
 mod features;
+mod firmware;
 mod lint;
 mod msrv;
 mod size;
@@ -36,6 +37,7 @@ const TASKS: &[(&str, Run, &str)] = &[
     ("features", Run::Check(features::run), "each feature of each published crate, alone"),
     ("targets", Run::Check(targets::run), "builds for bare metal"),
     ("size", Run::Check(size::run), "flash on a Cortex-M0, beside backon"),
+    ("firmware", Run::Check(firmware::run), "the example firmware, under QEMU"),
     ("wasm", Run::Check(wasm::run), "the wasm tests, under Node"),
     ("msrv", Run::Check(msrv::run), "the published crates on the oldest Rust they support"),
 ];
