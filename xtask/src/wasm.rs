@@ -22,7 +22,7 @@ pub fn run(sh: &Shell) -> Result<()> {
 fn test(sh: &Shell) -> Result<String> {
     let output = toolchain::cross(sh, "test", WASM)?
         .args(PACKAGE)
-        .args(["--test", "futures", "--", "--nocapture"])
+        .args(["--test", "web", "--", "--nocapture"])
         .ignore_status()
         .output()?;
     let stdout = String::from_utf8_lossy(&output.stdout);

@@ -1,4 +1,7 @@
-//! JavaScript's timer and clock. Times are checked from below only, so a slow machine passes.
+//! JavaScript's timer and clock, which `cargo xtask wasm` tests under Node.
+//! Real times are checked from below only, so a slow machine passes.
+
+#![cfg(target_arch = "wasm32")]
 
 use std::future::{pending, ready};
 use std::time::Duration;
