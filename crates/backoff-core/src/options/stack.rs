@@ -91,7 +91,11 @@ impl<E, O: Layer<E>, L: Layer<E>> Layer<E> for With<O, L> {
     fn admit(&mut self, clock: &impl Clock, waker: &impl Fn() -> Waker) -> Admission {
         match self.0.admit(clock, waker) {
             Admission::Go => self.1.admit(clock, waker),
-            wait => wait,
+            wait => {
+                // Standing in two lines would block the one that is not being asked.
+                self.1.leave();
+                wait
+            }
         }
     }
 
