@@ -119,7 +119,7 @@ impl Sleeper for ManualClock {
     }
 
     fn park(&mut self, wait: Duration) -> Duration {
-        // A caller behind others in a throttle's line has no end to jump to.
+        // An endless wait has no end to jump to: only another thread can end it.
         if wait == Duration::MAX {
             std::thread::yield_now();
             return wait;

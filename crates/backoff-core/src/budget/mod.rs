@@ -1,13 +1,13 @@
 //! A limit on the retries that many callers make between them.
 
+mod balance;
+
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use crate::options::Shared;
 use crate::options::layer::{Additive, Layer};
 use crate::{Clock, Stop};
-
-/// Tokens are counted in thousandths.
-const TOKEN: u32 = 1000;
+use balance::{TOKEN, deposit, withdraw};
 
 /// Bounds the retries of all the calls that share it, so that an outage is not multiplied.
 ///
@@ -24,7 +24,6 @@ const TOKEN: u32 = 1000;
 /// ```
 #[derive(Debug)]
 pub struct Budget {
-    // It guards no other memory, so every access is relaxed.
     balance: AtomicU32,
     capacity: u32,
     refill: u32,
@@ -50,20 +49,6 @@ impl Budget {
     #[must_use]
     pub fn available(&self) -> u32 {
         self.balance.load(Relaxed) / TOKEN
-    }
-
-    fn withdraw(&self) -> bool {
-        let take = |balance: u32| balance.checked_sub(TOKEN);
-        self.balance.fetch_update(Relaxed, Relaxed, take).is_ok()
-    }
-
-    #[inline]
-    fn deposit(&self) {
-        // A full budget is only read, so healthy callers do not fight over its cache line.
-        let give = |balance: u32| {
-            (balance < self.capacity).then(|| (balance + self.refill).min(self.capacity))
-        };
-        _ = self.balance.fetch_update(Relaxed, Relaxed, give);
     }
 }
 
@@ -98,13 +83,13 @@ impl<E, B: Shared<Budget>> Layer<E> for Budgeted<B> {
     #[inline]
     fn succeeded(&mut self, _: &impl Clock) {
         if let Some(budget) = self.0.shared() {
-            budget.deposit();
+            deposit(&budget.balance, budget.refill, budget.capacity);
         }
     }
 
     fn permit(&mut self) -> Result<(), Stop> {
         match self.0.shared() {
-            Some(budget) if !budget.withdraw() => Err(Stop::Budget),
+            Some(budget) if !withdraw(&budget.balance) => Err(Stop::Budget),
             _ => Ok(()),
         }
     }

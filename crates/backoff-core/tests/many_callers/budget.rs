@@ -1,0 +1,123 @@
+//! The budget's arithmetic. `backoff-simulator` has its loom model.
+
+use std::panic::catch_unwind;
+use std::thread;
+
+use backoff_core::{Budget, ManualClock, Policy, Reason, Stop, Stopped, Verdict, blocking};
+
+use crate::scene::secs;
+
+/// A call whose every attempt fails, with its number.
+fn outage(budget: &Budget, policy: Policy) -> Stopped<u32> {
+    let fail = |attempt: backoff_core::Attempt| Err::<(), _>(attempt.number());
+    let call = blocking::retry_on(ManualClock::new(), policy, fail).any_error();
+    call.budget(budget).detailed().call().unwrap_err()
+}
+
+fn succeed(budget: &Budget, times: u32) {
+    for _ in 0..times {
+        let call = blocking::retry_on(ManualClock::new(), Policy::DEFAULT, |_| Ok::<_, Reason>(()));
+        call.budget(budget).call().unwrap();
+    }
+}
+
+fn drain(budget: &Budget) -> u32 {
+    outage(budget, Policy::DEFAULT.max_retries(1000)).attempts() - 1
+}
+
+#[test]
+fn a_refused_retry_returns_the_real_error_and_a_first_attempt_is_never_refused() {
+    let budget = Budget::new(3, 0.1);
+    for (stop, error, left) in [
+        (Stop::Exhausted, 3, 1),
+        (Stop::Budget, 2, 0),
+        (Stop::Budget, 1, 0),
+    ] {
+        let stopped = outage(&budget, Policy::DEFAULT);
+        assert_eq!((stopped.stop(), stopped.error()), (stop, Some(&error)));
+        assert_eq!(budget.available(), left);
+    }
+}
+
+#[test]
+fn successes_refill_it_by_the_ratio_up_to_the_capacity() {
+    for (ratio, successes, retries) in [
+        (0.1, 9, 0),
+        (0.1, 10, 1),
+        (0.1, 500, 5),
+        (0.0, 500, 0),
+        (2.5, 1, 2),
+        (0.001, 1000, 1),
+        (0.9994, 1, 0),
+        (0.9996, 1, 1),
+        (1000.0, 2, 5),
+    ] {
+        let budget = Budget::new(5, ratio);
+        assert_eq!(drain(&budget), 5);
+        succeed(&budget, successes);
+        assert_eq!(drain(&budget), retries, "{successes} × {ratio}");
+    }
+}
+
+#[test]
+fn a_retry_that_another_rule_stops_costs_nothing() {
+    let budget = Budget::new(3, 0.1);
+    let late = outage(&budget, Policy::DEFAULT.deadline(secs(0)));
+    let call = blocking::retry_on(ManualClock::new(), Policy::DEFAULT, |_| {
+        Err::<(), _>(Verdict::PERMANENT)
+    });
+    assert_eq!(call.budget(&budget).call(), Err(Verdict::PERMANENT));
+    assert_eq!((late.stop(), budget.available()), (Stop::Deadline, 3));
+}
+
+#[test]
+fn it_is_exact_under_contention() {
+    let budget = Budget::new(3000, 0.1);
+    let retries: u32 = thread::scope(|scope| {
+        let threads = [(); 8].map(|()| scope.spawn(|| drain(&budget)));
+        threads.map(|thread| thread.join().unwrap()).iter().sum()
+    });
+    assert_eq!((retries, budget.available()), (3000, 0));
+}
+
+#[test]
+fn the_largest_budget_does_not_overflow() {
+    let budget = Budget::new(4_000_000, 1000.0);
+    outage(&budget, Policy::DEFAULT);
+    succeed(&budget, 2);
+    assert_eq!(budget.available(), 4_000_000);
+}
+
+#[test]
+fn a_bad_setting_is_refused_by_name() {
+    let ratios = [-0.1, 0.0009, 1000.1, f64::NAN, f64::INFINITY];
+    let bad = ratios.map(|ratio| (1, ratio, "`ratio`"));
+    for (capacity, ratio, name) in bad.into_iter().chain([(4_000_001, 0.1, "`capacity`")]) {
+        let panic = catch_unwind(|| Budget::new(capacity, ratio)).unwrap_err();
+        assert!(panic.downcast_ref::<&str>().unwrap().contains(name));
+    }
+}
+
+#[path = "../../src/budget/balance.rs"]
+mod balance;
+
+/// Stands in for the atomic that `balance` uses, and records each write.
+struct AtomicU32(std::cell::RefCell<Vec<u32>>);
+
+impl AtomicU32 {
+    fn fetch_update<O>(&self, _: O, _: O, change: impl Fn(u32) -> Option<u32>) -> Result<(), ()> {
+        let mut values = self.0.borrow_mut();
+        let changed = change(*values.last().unwrap()).ok_or(())?;
+        values.push(changed);
+        Ok(())
+    }
+}
+
+#[test]
+fn a_success_on_a_full_budget_writes_nothing() {
+    let atomic = AtomicU32(vec![1000].into());
+    balance::deposit(&atomic, 600, 1000);
+    assert!(balance::withdraw(&atomic));
+    (0..5).for_each(|_| balance::deposit(&atomic, 600, 1000));
+    assert_eq!(atomic.0.into_inner(), [1000, 0, 600, 1000]);
+}

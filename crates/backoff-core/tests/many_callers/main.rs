@@ -1,0 +1,9 @@
+//! The budget and the throttle, with many callers.
+
+mod budget;
+mod forms;
+mod holds;
+mod line;
+mod pace;
+mod scene;
+mod threads;
