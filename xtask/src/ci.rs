@@ -14,7 +14,7 @@ pub fn run(sh: &Shell, args: &[String]) -> Result<()> {
     for (name, check) in checks().filter(|(name, _)| !skipped.contains(name)) {
         eprintln!("\n== cargo xtask {name}");
         let start = Instant::now();
-        let outcome = match check(sh) {
+        let outcome = match check.start(sh, &[]) {
             Ok(()) => String::from("ok"),
             Err(error) => {
                 failed.push(name);
@@ -29,11 +29,10 @@ pub fn run(sh: &Shell, args: &[String]) -> Result<()> {
     Ok(())
 }
 
-fn checks() -> impl Iterator<Item = (&'static str, fn(&Shell) -> Result<()>)> {
-    TASKS.iter().filter_map(|&(name, run, _)| match run {
-        Run::Check(check) => Some((name, check)),
-        Run::Tool(_) => None,
-    })
+fn checks() -> impl Iterator<Item = (&'static str, Run)> {
+    TASKS
+        .iter()
+        .filter_map(|&(name, run, _)| run.is_check().then_some((name, run)))
 }
 
 fn skipped(args: &[String]) -> Result<Vec<&str>> {

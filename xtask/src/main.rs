@@ -2,11 +2,13 @@
 //!
 //! A task is one file with a `run` function, and one row of [`TASKS`].
 
+mod api;
 mod ci;
 mod features;
 mod firmware;
 mod lint;
 mod msrv;
+mod package;
 mod size;
 mod targets;
 mod test;
@@ -24,8 +26,26 @@ use xshell::Shell;
 enum Run {
     /// Takes no arguments, and is part of `cargo xtask ci`.
     Check(fn(&Shell) -> Result<()>),
+    /// Takes the arguments after its name, and is part of `cargo xtask ci`, which gives none.
+    CheckWith(fn(&Shell, &[String]) -> Result<()>),
     /// Takes the arguments after its name, and runs only when asked for.
     Tool(fn(&Shell, &[String]) -> Result<()>),
+}
+
+impl Run {
+    fn is_check(self) -> bool {
+        !matches!(self, Self::Tool(_))
+    }
+
+    fn start(self, sh: &Shell, args: &[String]) -> Result<()> {
+        match self {
+            Self::Check(check) => {
+                ensure!(args.is_empty(), "this task takes no arguments");
+                check(sh)
+            }
+            Self::CheckWith(task) | Self::Tool(task) => task(sh, args),
+        }
+    }
 }
 
 /// Each task's name, start and summary. `ci` runs the checks in this order.
@@ -40,6 +60,8 @@ const TASKS: &[(&str, Run, &str)] = &[
     ("firmware", Run::Check(firmware::run), "the example firmware, under QEMU"),
     ("wasm", Run::Check(wasm::run), "the wasm tests, under Node"),
     ("msrv", Run::Check(msrv::run), "the published crates on the oldest Rust they support"),
+    ("package", Run::Check(package::run), "packaging, licences and banned dependencies"),
+    ("api", Run::CheckWith(api::run), "the public API against its listing; `--write` rewrites it"),
 ];
 
 fn main() -> ExitCode {
@@ -66,19 +88,13 @@ fn dispatch(args: &[String]) -> Result<()> {
     };
     let sh = Shell::new()?;
     sh.change_dir(workspace::root());
-    match run {
-        Run::Check(check) => {
-            ensure!(args.is_empty(), "`{name}` takes no arguments");
-            check(&sh)
-        }
-        Run::Tool(tool) => tool(&sh, args),
-    }
+    run.start(&sh, args)
 }
 
 fn usage() -> String {
     let mut usage = String::from("Usage: cargo xtask TASK\n\n");
     for (name, run, summary) in TASKS {
-        let mark = if let Run::Check(_) = run { '*' } else { ' ' };
+        let mark = if run.is_check() { '*' } else { ' ' };
         usage += &format!("  {mark} {name:<11}{summary}\n");
     }
     usage

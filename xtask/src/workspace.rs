@@ -1,6 +1,6 @@
 //! What cargo knows of the workspace, so that no task keeps its own list of crates.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde_json::Value;
@@ -9,8 +9,12 @@ use xshell::{Shell, cmd};
 /// A crate that is meant for the registry.
 pub struct Package {
     pub name: String,
+    pub version: String,
+    pub folder: PathBuf,
+    pub description: Option<String>,
     /// All but `default`.
     pub features: Vec<String>,
+    pub documents_all_features: bool,
     pub rust_version: Option<String>,
 }
 
@@ -33,6 +37,12 @@ fn read(package: &Value) -> Option<Package> {
     let features = package["features"].as_object()?.keys();
     Some(Package {
         name: package["name"].as_str()?.to_owned(),
+        version: package["version"].as_str()?.to_owned(),
+        folder: Path::new(package["manifest_path"].as_str()?)
+            .parent()?
+            .to_owned(),
+        description: package["description"].as_str().map(str::to_owned),
+        documents_all_features: package["metadata"]["docs"]["rs"]["all-features"] == true,
         features: features.filter(|f| *f != "default").cloned().collect(),
         rust_version: package["rust_version"].as_str().map(str::to_owned),
     })
