@@ -38,6 +38,14 @@ impl<T: ?Sized> Lends<T> for alloc::sync::Arc<T> {
     }
 }
 
+/// For settings that are chosen at run time, whose type cannot depend on how the value is shared.
+#[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
+impl<T: ?Sized> Lends<T> for alloc::sync::Arc<dyn Shared<T> + Send + Sync + '_> {
+    fn shared(&self) -> Option<&T> {
+        (**self).shared()
+    }
+}
+
 #[cfg(feature = "alloc")]
 impl Lends<str> for alloc::string::String {
     fn shared(&self) -> Option<&str> {
