@@ -1,0 +1,80 @@
+//! The three ways to send a request with retries.
+
+use backoff_tokio::Policy;
+use reqwest::RequestBuilder;
+
+use crate::judge::Form;
+use crate::settings::Settings;
+use crate::{RetryModelStream, RetryRequest};
+
+/// Adds retries to a [`RequestBuilder`], in place of `.send()`. It is sealed.
+///
+/// A body that cannot be replayed, such as a stream or a multipart form, is sent once.
+pub trait RetryExt: sealed::Sealed {
+    /// Retries by [`backoff_http::classify`] and [`classify`](crate::classify).
+    /// Add options, then await it.
+    ///
+    /// A request that is not [idempotent](backoff_http::is_idempotent) is sent again only if it was
+    /// provably not processed, unless you say that it is
+    /// [`safe_to_repeat`](RetryRequest::safe_to_repeat).
+    ///
+    /// reqwest does not say whether a failure to connect came after a redirect. If a POST may do its
+    /// work and then redirect, turn the client's redirects off or send an `Idempotency-Key`.
+    fn retry<'a>(self, policy: impl AsRef<Policy>) -> RetryRequest<'a>;
+
+    /// Retries a call to a model provider, by [`backoff_llm::classify`]. Add options, then await it.
+    ///
+    /// The request counts as safe to repeat. If a failed call may still be billed, as in image
+    /// generation, use a policy with [`only_rate_limited`](Policy::only_rate_limited).
+    ///
+    /// Up to 64 KiB of an error's body are read to classify it, for up to 2 seconds. Up to 16 MiB of
+    /// a JSON answer are [buffered](RetryRequest::buffer_body), so one that is cut short or holds an
+    /// error is retried too. Either way, the response that you get has its whole body.
+    ///
+    /// ```no_run
+    /// use backoff_reqwest::{Policy, RetryExt};
+    ///
+    /// # async fn example(request: reqwest::RequestBuilder) -> Result<(), Box<dyn std::error::Error>> {
+    /// let response = request.retry_model_call(&Policy::MODEL_CALL).await?;
+    /// # Ok(()) }
+    /// ```
+    fn retry_model_call<'a>(self, policy: impl AsRef<Policy>) -> RetryRequest<'a>;
+
+    /// Retries a model call whose answer is server-sent events. Add options, then call
+    /// [`into_stream`](RetryModelStream::into_stream).
+    ///
+    /// Failures before the first content are retried unseen, and an answer that is cut short never
+    /// passes for a whole one. The request counts as safe to repeat.
+    ///
+    /// ```no_run
+    /// use backoff_reqwest::{Policy, RetryExt, StreamExt};
+    ///
+    /// # async fn example(request: reqwest::RequestBuilder) -> Result<(), Box<dyn std::error::Error>> {
+    /// let mut events = request.retry_model_stream(&Policy::MODEL_CALL).into_stream();
+    /// while let Some(event) = events.next().await {
+    ///     println!("{}", event?.data());
+    /// }
+    /// # Ok(()) }
+    /// ```
+    fn retry_model_stream<'a>(self, policy: impl AsRef<Policy>) -> RetryModelStream<'a>;
+}
+
+impl RetryExt for RequestBuilder {
+    fn retry<'a>(self, policy: impl AsRef<Policy>) -> RetryRequest<'a> {
+        RetryRequest::new(self, Settings::new(*policy.as_ref(), Form::Plain))
+    }
+
+    fn retry_model_call<'a>(self, policy: impl AsRef<Policy>) -> RetryRequest<'a> {
+        RetryRequest::new(self, Settings::new(*policy.as_ref(), Form::ModelCall))
+    }
+
+    fn retry_model_stream<'a>(self, policy: impl AsRef<Policy>) -> RetryModelStream<'a> {
+        RetryModelStream::new(self, Settings::new(*policy.as_ref(), Form::ModelStream))
+    }
+}
+
+mod sealed {
+    pub trait Sealed {}
+
+    impl Sealed for reqwest::RequestBuilder {}
+}

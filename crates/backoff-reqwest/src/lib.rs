@@ -1,0 +1,56 @@
+//! Retries for [`reqwest`], with the right verdict for HTTP and for model providers.
+//!
+//! ```no_run
+//! use backoff_reqwest::{Policy, RetryExt};
+//!
+//! # async fn example(client: reqwest::Client) -> Result<(), Box<dyn std::error::Error>> {
+//! let request = client.get("https://example.com/index.json");
+//! let response = request.retry(&Policy::DEFAULT).logged("fetch index").await?;
+//! let index = response.error_for_status()?.text().await?;
+//! # Ok(()) }
+//! ```
+//!
+//! | To retry | Use |
+//! | --- | --- |
+//! | a request | [`RetryExt::retry`] |
+//! | a model call | [`RetryExt::retry_model_call`] |
+//! | a streamed model call | [`RetryExt::retry_model_stream`] |
+//! | every request of a `reqwest-middleware` client | `RetryMiddleware` |
+//!
+//! This crate turns on none of reqwest's features, so the TLS backend is the one that you choose.
+//!
+//! Features: `middleware` for `RetryMiddleware`, and `serde` for `Config`.
+
+#![forbid(unsafe_code)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
+mod body;
+mod call;
+mod error;
+mod events;
+mod ext;
+mod judge;
+#[cfg(feature = "middleware")]
+mod middleware;
+mod model_stream;
+mod replay;
+mod request;
+mod settings;
+mod transport;
+
+#[doc(inline)]
+pub use backoff_core::common::*;
+pub use backoff_llm::EventKind;
+pub use error::Error;
+pub use events::ModelEvent;
+pub use ext::RetryExt;
+#[doc(no_inline)]
+pub use futures_util::StreamExt;
+#[cfg(feature = "middleware")]
+pub use middleware::RetryMiddleware;
+pub use model_stream::RetryModelStream;
+pub use request::RetryRequest;
+pub use reqwest;
+#[cfg(feature = "middleware")]
+pub use reqwest_middleware;
+pub use transport::classify;

@@ -1,0 +1,42 @@
+//! A fresh copy of the request for each attempt.
+
+use std::fmt;
+
+use backoff_tokio::Policy;
+use reqwest::Request;
+
+use crate::Error;
+
+/// A request that failed to build counts as one that cannot be copied: its one attempt fails.
+pub(crate) struct Replay(Option<reqwest::Result<Request>>);
+
+impl Replay {
+    pub(crate) const fn new(request: reqwest::Result<Request>) -> Self {
+        Self(Some(request))
+    }
+
+    /// The policy to run under, which allows one attempt if there is only the original to send.
+    pub(crate) fn limit(&self, policy: Policy) -> Policy {
+        match self.copy() {
+            Some(_) => policy,
+            None => policy.max_attempts(1),
+        }
+    }
+
+    pub(crate) fn next(&mut self) -> Result<Request, Error> {
+        let request = self.copy().map(Ok).or_else(|| self.0.take());
+        let request = request.expect("`limit` allows no attempt after the original");
+        request.map_err(Error::transport)
+    }
+
+    fn copy(&self) -> Option<Request> {
+        self.0.as_ref()?.as_ref().ok()?.try_clone()
+    }
+}
+
+/// A request's URL and headers may hold credentials.
+impl fmt::Debug for Replay {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Replay").finish_non_exhaustive()
+    }
+}

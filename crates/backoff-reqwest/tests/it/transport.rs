@@ -1,0 +1,90 @@
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::Arc;
+
+use backoff_mock::{Ending, Reply, Server};
+use backoff_reqwest::{Reason, RetryExt, Stop, Verdict, classify};
+use rustls::crypto::aws_lc_rs::default_provider;
+use rustls::pki_types::PrivateKeyDer;
+use tokio::net::TcpSocket;
+
+use crate::{QUICK, SHORT, after, client, get, ok, reasons_before_answer};
+
+#[tokio::test]
+async fn a_refused_connection_is_retried_even_for_a_post() {
+    // Bound, so that nothing else takes the port, but not listening.
+    let socket = TcpSocket::new_v4().unwrap();
+    socket.bind((Ipv4Addr::LOCALHOST, 0).into()).unwrap();
+    let request = client().post(format!("http://{}", socket.local_addr().unwrap()));
+    let stopped = request.retry(QUICK).await.unwrap_err();
+    assert_eq!(stopped.attempts(), 3);
+    assert_eq!(stopped.reason(), Some(Reason::Network));
+    assert!(stopped.error().unwrap().as_reqwest().unwrap().is_connect());
+}
+
+#[tokio::test]
+async fn a_connection_that_is_reset_or_closed_is_a_network_failure() {
+    for ending in [Ending::Reset, Ending::Cut] {
+        let server = after(Reply::nothing(ending));
+        let reasons = reasons_before_answer(get(&server).retry(QUICK)).await;
+        assert_eq!(reasons, [Reason::Network], "{ending:?}");
+    }
+}
+
+#[tokio::test]
+async fn the_clients_own_timeout_is_a_timeout() {
+    let server = after(Reply::nothing(Ending::Stall));
+    let request = get(&server).timeout(SHORT).retry(QUICK);
+    assert_eq!(reasons_before_answer(request).await, [Reason::Timeout]);
+}
+
+#[tokio::test]
+async fn a_bad_url_is_permanent() {
+    for url in ["not a url", "ftp://127.0.0.1/"] {
+        let stopped = client().get(url).retry(QUICK).await.unwrap_err();
+        assert_eq!((stopped.stop(), stopped.attempts()), (Stop::Permanent, 1));
+        assert!(stopped.error().unwrap().as_reqwest().unwrap().is_builder());
+    }
+}
+
+#[tokio::test]
+async fn a_redirect_loop_is_permanent() {
+    let server = Server::script([Reply::status(302).header("location", "/")]);
+    let stopped = get(&server).retry(QUICK).await.unwrap_err();
+    assert_eq!((stopped.stop(), stopped.attempts()), (Stop::Permanent, 1));
+    assert!(stopped.error().unwrap().as_reqwest().unwrap().is_redirect());
+}
+
+#[tokio::test]
+async fn a_rejected_certificate_is_permanent() {
+    let own = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+    let key = PrivateKeyDer::try_from(own.signing_key.serialize_der()).unwrap();
+    let config = rustls::ServerConfig::builder_with_provider(default_provider().into());
+    let config = config
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth();
+    let config = config.with_single_cert(vec![own.cert.into()], key).unwrap();
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+    let url = format!("https://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        let mut tls = rustls::ServerConnection::new(Arc::new(config)).unwrap();
+        tls.complete_io(&mut listener.accept()?.0)
+    });
+
+    let stopped = client().get(url).retry(QUICK).await.unwrap_err();
+    assert_eq!((stopped.stop(), stopped.attempts()), (Stop::Permanent, 1));
+    assert!(format!("{stopped:?}").contains("InvalidCertificate"));
+}
+
+#[tokio::test]
+async fn errors_from_reading_a_response_are_classified_too() {
+    let server = Server::script([ok().then(Ending::Cut), ok(), Reply::status(503)]);
+    let send = || async { get(&server).send().await.unwrap() };
+
+    let cut = send().await.text().await.unwrap_err();
+    assert_eq!(classify(&cut), Verdict::retry(Reason::StreamIncomplete));
+    let not_json = send().await.json::<u8>().await.unwrap_err();
+    assert_eq!(classify(&not_json), Verdict::PERMANENT);
+    let status = send().await.error_for_status().unwrap_err();
+    assert_eq!(classify(&status), Verdict::retry(Reason::ServerError));
+}
