@@ -32,7 +32,7 @@ jobs:
       - name: Install tools
         run: |
           sudo apt-get update
-          sudo apt-get install --yes --no-install-recommends qemu-system-arm
+          sudo apt-get install --yes --no-install-recommends nginx qemu-system-arm
           cargo install --debug "wasm-bindgen-cli@$(cargo pkgid wasm-bindgen | sed 's/.*@//')"
           cargo install --debug --locked cargo-deny@0.19.0
           go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12

@@ -8,6 +8,7 @@ mod features;
 mod firmware;
 mod lint;
 mod msrv;
+mod nginx;
 mod package;
 mod size;
 mod targets;
@@ -59,6 +60,7 @@ const TASKS: &[(&str, Run, &str)] = &[
     ("size", Run::Check(size::run), "flash on a Cortex-M0, beside backon"),
     ("firmware", Run::Check(firmware::run), "the example firmware, under QEMU"),
     ("wasm", Run::Check(wasm::run), "the wasm tests, under Node"),
+    ("nginx", Run::Check(nginx::run), "backoff-reqwest against a real rate limiter"),
     ("msrv", Run::Check(msrv::run), "the published crates on the oldest Rust they support"),
     ("package", Run::Check(package::run), "packaging, licences and banned dependencies"),
     ("api", Run::CheckWith(api::run), "the public API against its listing; `--write` rewrites it"),
