@@ -237,7 +237,7 @@ fn nothing_is_read_ahead_and_dropping_closes_the_connection() {
     let world = World::new();
     let script = Script::new([(0, Ok(vec![(1, Ok(1)), (1, Ok(2))]))]);
     let mut items = items!(world, stream!(world, POLICY, script));
-    assert_eq!(script.starts(), []);
+    assert!(script.starts().is_empty());
     assert_eq!(
         (items.next(), world.now(), script.connections()),
         (Some(Ok(1)), secs(1), 1)
