@@ -21,7 +21,8 @@ use pace::{Pace, Ticket};
 /// It does nothing until an attempt fails with [`Reason::RateLimited`](crate::Reason). Then every
 /// attempt, first ones too, waits for the server's hint, up to the `max_retry_after` of the call
 /// that got it. Callers then go in the order they came, at a pace learned from what the server
-/// accepts and rejects. When the rejections end, the pace rises until the throttle is idle again.
+/// accepts and rejects. When the rejections end, the pace rises until it is no limit, and after a
+/// quiet minute the throttle is idle again.
 ///
 /// Waiting spends no attempts, so only a deadline, a timeout or cancellation bounds it. Use one
 /// throttle for each limit. Its callers must read the same clock, as all the std adapters do.
@@ -93,12 +94,12 @@ impl Throttle {
         self.lock().pace.as_ref().map(Pace::hold)
     }
 
-    /// How many attempts a second it lets through. `None` while idle.
+    /// How many attempts a second it lets through. `None` if it sets no limit.
     ///
     /// A throttle has no clock, so this changes only when a caller passes or is rejected.
     #[must_use]
     pub fn pace(&self) -> Option<f64> {
-        self.lock().pace.as_ref().map(Pace::per_second)
+        self.lock().pace.as_ref().and_then(Pace::per_second)
     }
 
     #[inline]
@@ -127,7 +128,7 @@ impl Throttle {
             if pace.is_unlimited() {
                 // Busy callers would otherwise keep the line going for ever.
                 line.pass_those_before(Place::MAX, wakers);
-                *slot = None;
+                slot.take_if(|pace| pace.is_quiet());
             }
             Turn::Go(Some(ticket))
         })

@@ -38,6 +38,10 @@ const ONE: u64 = 1_000_000;
 const CLIMB: u64 = 10 * ONE;
 /// The rounds from the ceiling to twice it.
 const PROBE: u64 = 8 * ONE;
+/// The rounds without a rejection after which the limit is taken to be gone. The pace is unlimited
+/// well before, but callers just over a limit take long to meet it again, and by counting on it
+/// need not search for it afresh.
+const QUIET: u64 = 60 * ONE;
 const SHORTEST_ROUND: Duration = Duration::from_secs(1);
 
 /// The bounds of the hold after a rejection that has no hint.
@@ -103,8 +107,11 @@ impl Pace {
         }
     }
 
+    /// Callers gather behind a hold, so they return from it at the floor.
     pub(super) fn hold_until(&mut self, until: Duration) {
-        self.hold = self.hold.max(until);
+        if until > self.hold {
+            (self.hold, self.rounds) = (until, 0);
+        }
     }
 
     pub(super) fn hold(&self) -> Duration {
@@ -120,12 +127,16 @@ impl Pace {
         gap(self.rate())
     }
 
-    pub(super) fn per_second(&self) -> f64 {
-        self.rate() as f64 / PER_SECOND as f64
+    pub(super) fn per_second(&self) -> Option<f64> {
+        (!self.is_unlimited()).then(|| self.rate() as f64 / PER_SECOND as f64)
     }
 
     pub(super) fn is_unlimited(&self) -> bool {
         self.rate() == UNLIMITED
+    }
+
+    pub(super) fn is_quiet(&self) -> bool {
+        self.rounds >= QUIET
     }
 
     /// Takes the next turn, which must have come.

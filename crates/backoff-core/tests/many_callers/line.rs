@@ -139,14 +139,14 @@ fn a_busy_consumer_of_buffered_calls_does_not_deadlock() {
 }
 
 #[test]
-fn going_idle_releases_the_whole_line() {
+fn an_unlimited_pace_releases_the_whole_line() {
     let scene = Scene::held_until(secs(1));
     let [mut head, second, mut third] = line(&scene);
     scene.clock.advance(secs(1));
     assert!(head.poll().is_some());
     drop(second);
     let [mut fourth, mut fifth] = line(&scene);
-    scene.clock.advance(secs(60));
+    scene.clock.advance(secs(20));
     assert!(fifth.poll().is_none() && fifth.was_woken());
     assert!(third.poll().is_some());
     assert!(fifth.was_woken() && scene.throttle.pace().is_none());

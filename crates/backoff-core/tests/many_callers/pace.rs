@@ -46,7 +46,7 @@ fn climbed(rounds: f64) -> f64 {
 }
 
 #[test]
-fn the_search_doubles_twice_a_second_until_the_throttle_is_idle() {
+fn the_search_doubles_twice_a_second_until_it_sets_no_limit() {
     let scene = Scene::held_until(secs(7));
     scene.begin();
     assert_pace(&scene, 4.0);
@@ -58,6 +58,27 @@ fn the_search_doubles_twice_a_second_until_the_throttle_is_idle() {
     }
     pass_after(&scene, ms(500));
     assert_eq!(scene.throttle.pace(), None);
+}
+
+#[test]
+fn it_counts_on_for_a_minute_after_the_hold_and_is_then_idle() {
+    let scene = Scene::held_until(secs(7));
+    scene.begin();
+    pass_after(&scene, ms(59_999));
+    assert_eq!(scene.throttle.held_until(), Some(secs(7)));
+    pass_after(&scene, ms(1));
+    assert_eq!(scene.throttle.held_until(), None);
+}
+
+#[test]
+fn a_longer_hold_sends_the_pace_back_to_the_floor_and_a_repeated_one_does_not() {
+    let scene = Scene::held_until(secs(7));
+    scene.begin();
+    pass_after(&scene, secs(20));
+    scene.throttle.hold_until(secs(7));
+    assert_eq!(scene.throttle.pace(), None);
+    scene.throttle.hold_until(secs(30));
+    assert_pace(&scene, 4.0);
 }
 
 #[test]
