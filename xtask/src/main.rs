@@ -10,6 +10,7 @@ mod lint;
 mod msrv;
 mod nginx;
 mod package;
+mod simulate;
 mod size;
 mod targets;
 mod test;
@@ -64,6 +65,7 @@ const TASKS: &[(&str, Run, &str)] = &[
     ("msrv", Run::Check(msrv::run), "the published crates on the oldest Rust they support"),
     ("package", Run::Check(package::run), "packaging, licences and banned dependencies"),
     ("api", Run::CheckWith(api::run), "the public API against its listing; `--write` rewrites it"),
+    ("simulate", Run::Tool(simulate::run), "the tables and plots of many callers, or the waits of a policy file"),
 ];
 
 fn main() -> ExitCode {

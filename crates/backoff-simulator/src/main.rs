@@ -1,0 +1,46 @@
+//! `cargo xtask simulate`.
+
+mod report;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use report::{budget, policy, throttle};
+
+/// Each report's name and start. With no argument, all are run in this order.
+const REPORTS: [(&str, fn() -> Result<()>); 8] = [
+    ("headline", throttle::headline),
+    ("buckets", throttle::buckets),
+    ("latencies", throttle::latencies),
+    ("limits", throttle::limits),
+    ("processes", throttle::processes),
+    ("outage", budget::outage),
+    ("overload", budget::overload),
+    ("jitter", policy::jitter),
+];
+
+fn main() -> ExitCode {
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    match run(&args) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(args: &[String]) -> Result<()> {
+    match args {
+        [] => REPORTS.iter().try_for_each(|(_, report)| report()),
+        [file] if file.ends_with(".toml") => policy::waits(Path::new(file)),
+        _ => match REPORTS.iter().find(|(name, _)| args == [*name]) {
+            Some((_, report)) => report(),
+            None => {
+                let names = REPORTS.map(|(name, _)| name).join(" | ");
+                bail!("usage: cargo xtask simulate [{names} | POLICY.toml]")
+            }
+        },
+    }
+}
