@@ -1,6 +1,6 @@
 //! A real nginx with `limit_req`, on loopback. Each check is a program in `src/bin`.
 //!
-//! `nginx` must be on `PATH`, or at the path in `NGINX`.
+//! `nginx` must be on `PATH`.
 
 use std::fs;
 use std::io::{Read, Write};
@@ -49,11 +49,13 @@ impl Nginx {
         let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?;
         let folder = tempfile::tempdir()?;
         fs::write(folder.path().join("nginx.conf"), config(address, limit))?;
-        let process = Command::new(std::env::var_os("NGINX").unwrap_or("nginx".into()))
+        let process = Command::new("nginx")
             .args(["-c", "nginx.conf", "-e", "stderr", "-p"])
             .arg(folder.path())
             .spawn()
-            .context("cannot run nginx: install it, or set NGINX to its path")?;
+            .context(
+                "cannot run nginx: install it, and put it on PATH (Debian has it in /usr/sbin)",
+            )?;
         let mut nginx = Self {
             process,
             address,
