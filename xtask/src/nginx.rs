@@ -4,5 +4,8 @@ use anyhow::Result;
 use xshell::{Shell, cmd};
 
 pub fn run(sh: &Shell) -> Result<()> {
-    Ok(cmd!(sh, "cargo run --package backoff-nginx --bin retry_after").run()?)
+    for check in ["retry_after", "many_callers"] {
+        cmd!(sh, "cargo run --package backoff-nginx --bin {check}").run()?;
+    }
+    Ok(())
 }
