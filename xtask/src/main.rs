@@ -3,6 +3,7 @@
 //! A task is one file with a `run` function, and one row of [`TASKS`].
 
 mod api;
+mod bench;
 mod ci;
 mod features;
 mod firmware;
@@ -54,6 +55,7 @@ impl Run {
 #[rustfmt::skip]
 const TASKS: &[(&str, Run, &str)] = &[
     ("ci", Run::Tool(ci::run), "every check marked *; `--skip NAME` leaves one out"),
+    ("bench", Run::Tool(bench::run), "instructions, time and memory beside the peers; needs valgrind"),
     ("lint", Run::Check(lint::run), "rustfmt, clippy, rustdoc and actionlint"),
     ("test", Run::Check(test::run), "every test that runs on the host"),
     ("features", Run::Check(features::run), "each feature of each published crate, alone"),

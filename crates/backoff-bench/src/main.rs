@@ -1,0 +1,32 @@
+//! Measures this workspace and its peers on the same work. Run it with `cargo xtask bench`.
+
+mod calls;
+mod counted;
+mod footprint;
+mod on_tokio;
+mod rows;
+mod table;
+mod work;
+
+use anyhow::{Result, bail};
+use xshell::Shell;
+
+fn main() -> Result<()> {
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    let args: Vec<&str> = args.iter().map(String::as_str).collect();
+    let parts: &[fn(&Shell) -> Result<()>] = match args[..] {
+        // These two are how it calls itself, for measurements that need a process of their own.
+        ["case", row, case, rounds] => {
+            return counted::run_case(row.parse()?, case.parse()?, rounds.parse()?);
+        }
+        ["wait", contender, tasks] => return on_tokio::wait(contender, tasks.parse()?),
+        [] => &[counted::print, on_tokio::print, footprint::print],
+        ["instructions"] => &[counted::print],
+        ["tokio"] => &[on_tokio::print],
+        ["build"] => &[footprint::print],
+        _ => bail!("usage: cargo xtask bench [instructions | tokio | build]"),
+    };
+    let sh = Shell::new()?;
+    table::print_heading();
+    parts.iter().try_for_each(|print| print(&sh))
+}
