@@ -80,6 +80,7 @@ pub async fn attempt_async(failures: &Failures) -> Outcome {
 }
 
 /// Makes `rounds` calls, each of which must outlast `failures`.
+#[inline(always)]
 pub fn repeat(rounds: u64, failures: u32, mut call: impl FnMut(&Failures) -> Option<u64>) {
     let left = Failures::new(0);
     for _ in 0..rounds {
@@ -89,6 +90,8 @@ pub fn repeat(rounds: u64, failures: u32, mut call: impl FnMut(&Failures) -> Opt
 }
 
 /// Polls a future from memory, as an executor does, so that none can be optimised away.
+/// It is inlined so that no contender pays for a copy of its future.
+#[inline(always)]
 pub fn finish<E>(future: impl Future<Output = Result<u64, E>>) -> Option<u64> {
     #[inline(never)]
     fn poll<F: Future>(future: Pin<&mut F>, cx: &mut Context<'_>) -> Poll<F::Output> {

@@ -59,7 +59,9 @@ impl<P: AsRef<Policy>, R: Rng, C: Clock> Backoff<P, R, C> {
         let retry = self
             .history
             .decide(policy, verdict, || self.rng.next_u64(), &self.clock)?;
-        self.clock.count_wait(retry.delay());
+        if policy.deadline.is_some() {
+            self.clock.count_wait(retry.delay());
+        }
         Ok(retry)
     }
 }

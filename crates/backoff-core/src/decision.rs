@@ -42,7 +42,7 @@ impl History {
     }
 
     /// Decides on a failure that came after `self.retries` retries.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn decide(
         &mut self,
         policy: &Policy,
@@ -52,16 +52,16 @@ impl History {
     ) -> Result<Retry, Stop> {
         let reason = verdict.reason().filter(|reason| policy.allows(*reason));
         let reason = reason.ok_or(Stop::Permanent)?;
-        if policy.max_retries.is_some_and(|max| self.retries >= max) {
+        if u64::from(self.retries) >= policy.max_retries {
             return Err(Stop::Exhausted);
         }
         let delay = self.delay(policy, verdict.retry_after(), random)?;
         ends_in_time(delay, self.time_left(policy, clock))?;
         let number = self.retries.saturating_add(1);
-        Ok(Retry::new(number, policy.max_retries, delay, reason))
+        Ok(Retry::new(number, policy.get_max_retries(), delay, reason))
     }
 
-    #[inline]
+    #[inline(always)]
     fn delay(
         &mut self,
         policy: &Policy,
@@ -85,9 +85,7 @@ impl History {
         let wait = match choice {
             Choice::Exactly(wait) => return Ok(wait),
             Choice::Between(low, high) if low == high => low,
-            Choice::Between(low, high) => {
-                low + nanos::scale((high - low).saturating_add(1), random())
-            }
+            Choice::Between(low, high) => low + nanos::scale(high - low + 1, random()),
         };
         if !obeyed {
             self.previous = wait;

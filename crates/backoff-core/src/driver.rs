@@ -9,9 +9,8 @@ use pin_project_lite::pin_project;
 use crate::nap::Nap;
 use crate::options::layer::sooner;
 use crate::options::stack::Stack;
-use crate::options::watch::Overdue;
 use crate::options::{Options, Output, Plain, Watch};
-use crate::run::Run;
+use crate::run::{Interrupt, Run};
 use crate::{Attempt, Stop, Timer};
 
 pin_project! {
@@ -62,13 +61,27 @@ impl<T: Timer, O, M, W: Watch<T::Sleep>> Parts<'_, T, O, M, W> {
         self.watch.as_mut().poll_cancelled(cx)
     }
 
-    /// Sleeps through `nap`, waits to be admitted, and begins the next attempt.
-    #[inline]
+    /// Begins a new call and its first attempt, unless that needs a deadline or a wait.
+    #[inline(always)]
+    pub(crate) fn begin_at_once<E>(&mut self, cx: &mut Context<'_>) -> Option<Attempt>
+    where
+        O: Stack<E>,
+    {
+        if self.run.options.policy().deadline.is_some() || self.is_cancelled(cx) {
+            return None;
+        }
+        self.run.options.call_begins(self.timer);
+        let admitted = self.run.admit(self.timer, &|| cx.waker().clone()) == Ok(None);
+        admitted.then(|| self.run.begin_attempt(self.timer))
+    }
+
+    /// Sleeps through `nap`, and waits to be admitted.
+    #[inline(always)]
     pub(crate) fn poll_turn<E>(
         &mut self,
         mut nap: Pin<&mut Nap<T::Sleep>>,
         cx: &mut Context<'_>,
-    ) -> Poll<Result<Attempt, M::Error>>
+    ) -> Poll<Result<(), M::Error>>
     where
         O: Options<E>,
         M: Output<E>,
@@ -79,7 +92,7 @@ impl<T: Timer, O, M, W: Watch<T::Sleep>> Parts<'_, T, O, M, W> {
             nap.set(Nap::Over);
             return Poll::Ready(Err(self.run.finish(stop, None)));
         }
-        Poll::Ready(Ok(self.run.begin_attempt(self.timer)))
+        Poll::Ready(Ok(()))
     }
 
     #[inline]
@@ -119,11 +132,11 @@ impl<T: Timer, O, M, W: Watch<T::Sleep>> Parts<'_, T, O, M, W> {
         opening: bool,
         idle: Option<Duration>,
         cx: &mut Context<'_>,
-    ) -> Poll<Overdue>
+    ) -> Poll<Interrupt>
     where
         O: Stack<E>,
     {
-        let Some((mut alarm, overdue)) = self.watch.as_mut().alarm() else {
+        let Some((mut alarm, set_for)) = self.watch.as_mut().alarm() else {
             return Poll::Pending;
         };
         let call = self.run.options.call_left(self.timer);
@@ -136,9 +149,9 @@ impl<T: Timer, O, M, W: Watch<T::Sleep>> Parts<'_, T, O, M, W> {
             return Poll::Pending;
         };
         let first = if call == Some(left) {
-            Overdue::Call
+            Interrupt::Deadline
         } else {
-            Overdue::Attempt
+            Interrupt::Timeout
         };
         // The clock is asked first, since a runtime may starve the timer of a busy task.
         if left.is_zero() {
@@ -146,9 +159,9 @@ impl<T: Timer, O, M, W: Watch<T::Sleep>> Parts<'_, T, O, M, W> {
         }
         if let Nap::Over = *alarm {
             alarm.set(Nap::new(self.timer, left));
-            *overdue = first;
+            *set_for = first;
         }
-        alarm.poll(cx).map(|()| *overdue)
+        alarm.poll(cx).map(|()| *set_for)
     }
 
     /// Stops the timeouts' timer, when the attempt is no longer pending.

@@ -26,7 +26,8 @@ pub enum Jitter {
 /// What a wait may be, before any random word is drawn.
 pub(crate) enum Choice {
     Exactly(Duration),
-    /// Any number of nanoseconds from the first to the second, inclusive.
+    /// Any number of nanoseconds from the first to the second, inclusive. It never spans
+    /// all of `u64`.
     Between(u64, u64),
 }
 

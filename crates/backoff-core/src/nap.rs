@@ -22,33 +22,43 @@ pin_project! {
 }
 
 impl<S: Future> Nap<S> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(timer: &mut impl Timer<Sleep = S>, wait: Duration) -> Self {
+        if wait.is_zero() || nanos::is_endless(wait) {
+            return Self::untimed(wait);
+        }
+        let sleep = timer.sleep(wait);
+        Self::Timed { sleep }
+    }
+
+    #[cold]
+    fn untimed(wait: Duration) -> Self {
         if wait.is_zero() {
             Self::Yield
-        } else if nanos::is_endless(wait) {
-            Self::Endless
         } else {
-            let sleep = timer.sleep(wait);
-            Self::Timed { sleep }
+            Self::Endless
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-        match self.as_mut().project() {
-            NapProjection::Over => Poll::Ready(()),
-            NapProjection::Yield => {
-                self.set(Self::Over);
-                cx.waker().wake_by_ref();
-                Poll::Pending
-            }
-            NapProjection::Timed { sleep } => {
-                ready!(sleep.poll(cx));
-                self.set(Self::Over);
-                Poll::Ready(())
-            }
-            NapProjection::Endless => Poll::Pending,
+        if let NapProjection::Timed { sleep } = self.as_mut().project() {
+            ready!(sleep.poll(cx));
+            self.set(Self::Over);
+            return Poll::Ready(());
+        }
+        if let Self::Over = *self {
+            return Poll::Ready(());
+        }
+        self.pause(cx);
+        Poll::Pending
+    }
+
+    #[cold]
+    fn pause(mut self: Pin<&mut Self>, cx: &mut Context<'_>) {
+        if let Self::Yield = *self {
+            self.set(Self::Over);
+            cx.waker().wake_by_ref();
         }
     }
 }

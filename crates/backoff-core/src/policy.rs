@@ -1,3 +1,4 @@
+use core::fmt;
 use core::time::Duration;
 
 use crate::invalid::{Invalid, or_panic};
@@ -16,12 +17,13 @@ use crate::{Jitter, Reason, Schedule, nanos};
 /// const BRISK: Policy = Policy::DEFAULT.max_attempts(5).deadline(Duration::from_secs(20));
 /// assert_eq!(BRISK.get_max_retries(), Some(4));
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[must_use]
 pub struct Policy {
     pub(crate) schedule: Schedule,
-    pub(crate) max_retries: Option<u32>,
+    /// `UNLIMITED` is above every count, so that one comparison serves.
+    pub(crate) max_retries: u64,
     pub(crate) deadline: Option<Duration>,
     pub(crate) max_retry_after: Duration,
     pub(crate) on_long_retry_after: LongRetryAfter,
@@ -58,10 +60,12 @@ impl Policy {
             .max_attempts(6)
             .on_long_retry_after(LongRetryAfter::Backoff);
 
+    pub(crate) const UNLIMITED: u64 = u64::MAX;
+
     pub(crate) const fn unlimited(schedule: Schedule) -> Self {
         Self {
             schedule,
-            max_retries: None,
+            max_retries: Self::UNLIMITED,
             deadline: None,
             max_retry_after: Duration::from_secs(60),
             on_long_retry_after: LongRetryAfter::Stop,
@@ -88,7 +92,7 @@ impl Policy {
 
     /// Allows at most `retries` calls after the first.
     pub const fn max_retries(mut self, retries: u32) -> Self {
-        self.max_retries = Some(retries);
+        self.max_retries = retries as u64;
         self
     }
 
@@ -139,9 +143,13 @@ impl Policy {
     }
 
     /// The limit on calls after the first, if there is one.
+    #[inline]
     #[must_use]
     pub const fn get_max_retries(&self) -> Option<u32> {
-        self.max_retries
+        match self.max_retries {
+            Self::UNLIMITED => None,
+            limit => Some(limit as u32),
+        }
     }
 
     /// The limit on time, if there is one.
@@ -188,6 +196,20 @@ impl Policy {
         };
         (self.retry_after_jitter, self.retry_after_fraction) = (number, fraction);
         Ok(self)
+    }
+}
+
+impl fmt::Debug for Policy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Policy")
+            .field("schedule", &self.schedule)
+            .field("max_retries", &self.get_max_retries())
+            .field("deadline", &self.deadline)
+            .field("max_retry_after", &self.max_retry_after)
+            .field("on_long_retry_after", &self.on_long_retry_after)
+            .field("retry_after_jitter", &self.retry_after_jitter)
+            .field("only", &self.only)
+            .finish()
     }
 }
 

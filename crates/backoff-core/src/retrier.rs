@@ -172,6 +172,7 @@ where
             this.nap.set(Nap::new(driver.timer, retry.delay()));
         }
         ready!(driver.poll_turn(this.nap, cx))?;
+        driver.run.options.attempt_begins(driver.timer);
         Poll::Ready(Ok(()))
     }
 }

@@ -6,12 +6,11 @@ use core::time::Duration;
 
 use pin_project_lite::pin_project;
 
-use crate::driver::Driver;
+use crate::driver::{Driver, Parts};
 use crate::nap::Nap;
-use crate::options::watch::Overdue;
 use crate::options::*;
-use crate::run::Failure;
-use crate::{Attempt, Policy, Reason, Stop, Timer};
+use crate::run::{Failure, Interrupt};
+use crate::{Attempt, Policy, Reason, Timer};
 
 /// Retries an async operation on any [`Timer`]. Each adapter's `retry` is this, with its own.
 #[inline]
@@ -95,56 +94,120 @@ where
 {
     type Output = Result<V, M::Error>;
 
+    /// Most calls succeed at once, so only that path is inlined into the caller.
     #[inline]
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        let this = self.as_mut().project();
+        let (mut driver, mut phase) = (this.driver.parts(), this.phase);
+        if let Phase::New = *phase {
+            if let Some(attempt) = driver.begin_at_once(cx) {
+                let attempt = (this.operation)(attempt);
+                phase.set(Phase::Attempting { attempt });
+            }
+        }
+        let PhaseProjection::Attempting { attempt } = phase.project() else {
+            return self.poll_between_attempts(cx);
+        };
+        match ready!(poll_attempt(attempt, &mut driver, cx)) {
+            Ok(value) => Poll::Ready(Ok(value)),
+            Err(setback) => self.poll_retries(Some(setback), cx),
+        }
+    }
+}
+
+/// Why an attempt gave no success.
+enum Setback<E> {
+    Failed(E),
+    Interrupted(Interrupt),
+}
+
+#[inline(always)]
+fn poll_attempt<T: Timer, V, E, O: Options<E>, M, W: Watch<T::Sleep>>(
+    attempt: Pin<&mut impl Future<Output = Result<V, E>>>,
+    driver: &mut Parts<'_, T, O, M, W>,
+    cx: &mut Context<'_>,
+) -> Poll<Result<V, Setback<E>>> {
+    // The signal is polled first so that a busy attempt cannot starve it, and obeyed last so that
+    // a success that is ready wins.
+    let cancelled = driver.is_cancelled(cx);
+    Poll::Ready(match attempt.poll(cx) {
+        Poll::Ready(Ok(value)) => {
+            driver.run.options.succeeded(driver.timer);
+            Ok(value)
+        }
+        Poll::Ready(Err(error)) => Err(Setback::Failed(error)),
+        Poll::Pending if cancelled => Err(Setback::Interrupted(Interrupt::Cancelled)),
+        Poll::Pending => Err(Setback::Interrupted(ready!(
+            driver.poll_overdue(true, None, cx)
+        ))),
+    })
+}
+
+impl<T, Op, Fut, V, E, O, M, W> Retrying<T, Op, Fut, O, M, W>
+where
+    T: Timer,
+    Op: FnMut(Attempt) -> Fut,
+    Fut: Future<Output = Result<V, E>>,
+    O: Options<E>,
+    M: Output<E>,
+    W: Watch<T::Sleep>,
+{
+    #[cold]
+    #[inline(never)]
+    fn poll_between_attempts(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+    ) -> Poll<Result<V, M::Error>> {
+        let mut this = self.as_mut().project();
+        if let Phase::New = *this.phase {
+            let driver = this.driver.parts();
+            driver.run.begin(driver.timer);
+            this.phase.set(Phase::Waiting { nap: Nap::Over });
+        }
+        self.poll_retries(None, cx)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn poll_retries(
+        self: Pin<&mut Self>,
+        mut setback: Option<Setback<E>>,
+        cx: &mut Context<'_>,
+    ) -> Poll<Result<V, M::Error>> {
         let this = self.project();
         let (mut driver, mut phase) = (this.driver.parts(), this.phase);
-        let output = loop {
-            let attempt = match phase.as_mut().project() {
-                PhaseProjection::New => {
-                    driver.run.begin(driver.timer);
-                    phase.set(Phase::Waiting { nap: Nap::Over });
-                    continue;
-                }
-                PhaseProjection::Waiting { nap } => {
-                    match ready!(driver.poll_turn(nap, cx)) {
-                        Ok(attempt) => phase.set(Phase::Attempting {
-                            attempt: (this.operation)(attempt),
-                        }),
-                        Err(error) => break Err(error),
+        loop {
+            let failure = match setback.take() {
+                Some(Setback::Failed(error)) => Some(Failure::error(error)),
+                Some(Setback::Interrupted(interrupt)) if M::DETAILED => {
+                    phase.set(Phase::Done);
+                    if let Some(stop) = interrupt.stop() {
+                        return Poll::Ready(Err(driver.run.abandon(stop)));
                     }
-                    continue;
+                    Some(Failure::detected(Reason::Timeout, Duration::MAX))
                 }
-                PhaseProjection::Attempting { attempt } => attempt,
-                PhaseProjection::Done => return Poll::Pending,
+                _ => None,
             };
-            // The signal is polled first so that a busy attempt cannot starve it, and obeyed
-            // last so that a success that is ready wins.
-            let cancelled = driver.is_cancelled(cx);
-            let failure = match attempt.poll(cx) {
-                Poll::Ready(Ok(value)) => {
-                    driver.run.options.succeeded(driver.timer);
-                    break Ok(value);
-                }
-                Poll::Ready(Err(error)) => {
-                    Failure::error(error).cancelled_if(driver.is_cancelled(cx))
-                }
-                Poll::Pending if cancelled => break Err(driver.run.abandon(Stop::Cancelled)),
-                Poll::Pending => match ready!(driver.poll_overdue(true, None, cx)) {
-                    Overdue::Attempt => Failure::detected(Reason::Timeout, Duration::MAX),
-                    Overdue::Call => break Err(driver.run.abandon(Stop::Deadline)),
-                },
-            };
-            driver.disarm();
-            match driver.run.failed(failure, driver.timer) {
-                Ok(retry) => phase.set(Phase::Waiting {
-                    nap: Nap::new(driver.timer, retry.delay()),
-                }),
-                Err(error) => break Err(error),
+            if let Some(failure) = failure {
+                driver.disarm();
+                let failure = failure.cancelled_if(driver.is_cancelled(cx));
+                let retry = driver.run.failed(failure, driver.timer)?;
+                let nap = Nap::new(driver.timer, retry.delay());
+                phase.set(Phase::Waiting { nap });
             }
-        };
-        phase.set(Phase::Done);
-        Poll::Ready(output)
+            let PhaseProjection::Waiting { nap } = phase.as_mut().project() else {
+                return Poll::Pending;
+            };
+            ready!(driver.poll_turn(nap, cx))?;
+            let attempt = (this.operation)(driver.run.begin_attempt(driver.timer));
+            phase.set(Phase::Attempting { attempt });
+            if let PhaseProjection::Attempting { attempt } = phase.as_mut().project() {
+                match ready!(poll_attempt(attempt, &mut driver, cx)) {
+                    Ok(value) => return Poll::Ready(Ok(value)),
+                    Err(next) => setback = Some(next),
+                }
+            }
+        }
     }
 }
 

@@ -11,6 +11,28 @@ use crate::options::stack::Stack;
 use crate::options::{Options, Output, Plain};
 use crate::{Attempt, Clock, Event, Reason, Retry, Stop, Verdict};
 
+/// Why a running attempt is dropped.
+#[derive(Clone, Copy, Debug)]
+pub enum Interrupt {
+    Cancelled,
+    /// The whole call is out of time.
+    Deadline,
+    /// This attempt is out of time, and may be retried.
+    Timeout,
+}
+
+impl Interrupt {
+    /// The stop that ends the call, unless it may go on.
+    #[inline]
+    pub(crate) const fn stop(self) -> Option<Stop> {
+        match self {
+            Self::Cancelled => Some(Stop::Cancelled),
+            Self::Deadline => Some(Stop::Deadline),
+            Self::Timeout => None,
+        }
+    }
+}
+
 /// How an attempt failed.
 pub(crate) struct Failure<E> {
     /// The caller's error, or the reason for a failure that the library detected.
@@ -96,13 +118,18 @@ impl<O, M> Run<O, M> {
         self.options.call_begins(clock);
     }
 
-    /// Fails once `.timeout` has passed.
+    /// What ends the call between one item of a stream and the next.
+    #[cfg(feature = "stream")]
     #[inline]
-    pub(crate) fn in_time<E>(&self, clock: &impl Clock) -> Result<(), Stop>
+    pub(crate) fn interruption<E>(&self, cancelled: bool, clock: &impl Clock) -> Option<Interrupt>
     where
         O: Stack<E>,
     {
-        ends_in_time(Duration::ZERO, self.options.call_left(clock))
+        if cancelled {
+            return Some(Interrupt::Cancelled);
+        }
+        let late = ends_in_time(Duration::ZERO, self.options.call_left(clock)).is_err();
+        late.then_some(Interrupt::Deadline)
     }
 
     /// `None` if an attempt may begin, or else how long to wait before asking again.
@@ -115,7 +142,7 @@ impl<O, M> Run<O, M> {
     where
         O: Stack<E>,
     {
-        self.in_time(clock)?;
+        ends_in_time(Duration::ZERO, self.options.call_left(clock))?;
         match self.options.admit(clock, waker) {
             Admission::Go => Ok(None),
             Admission::Wait { ask_in, at_least } => {
@@ -156,7 +183,7 @@ impl<O, M> Run<O, M> {
     }
 
     /// The retry to make after `failure`, or the error to return.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn failed<E>(
         &mut self,
         failure: Failure<E>,
@@ -192,7 +219,7 @@ impl<O, M> Run<O, M> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn decide<E>(
         &mut self,
         failure: &Failure<E>,

@@ -30,8 +30,8 @@ pub struct Schedule {
     base_nanos: u64,
     cap_nanos: u64,
     spread: Spread,
-    /// For a schedule that doubles: how many of its waits are under the cap.
-    doublings: Option<u32>,
+    /// If not zero, the first this many waits are shifts of the base, and the rest are the cap.
+    shifts: u32,
 }
 
 impl Schedule {
@@ -176,8 +176,9 @@ impl Schedule {
             base_nanos,
             cap_nanos,
             spread: const { or_panic(Spread::of(Self::DEFAULT_JITTER)) },
-            doublings: doublings(growth, base_nanos, cap_nanos),
-        })
+            shifts: 0,
+        }
+        .with_shifts())
     }
 
     pub(crate) const fn checked_steps(steps: &'static [Duration]) -> Result<Self, Invalid> {
@@ -200,8 +201,7 @@ impl Schedule {
             return Err(Invalid::Multiplier);
         }
         self.growth = Growth::Exponential(multiplier);
-        self.doublings = doublings(self.growth, self.base_nanos, self.cap_nanos);
-        Ok(self)
+        Ok(self.with_shifts())
     }
 
     pub(crate) const fn checked_jitter(mut self, jitter: Jitter) -> Result<Self, Invalid> {
@@ -210,34 +210,37 @@ impl Schedule {
             Err(invalid) => return Err(invalid),
         };
         self.jitter = jitter;
-        Ok(self)
+        Ok(self.with_shifts())
     }
 
     /// What the wait at `step` (from 0) may be. `previous` is decorrelated jitter's memory.
     #[inline]
     pub(crate) fn choice(&self, step: u32, previous: u64) -> Choice {
-        let (low, high) = if matches!(self.jitter, Jitter::Decorrelated) {
-            self.decorrelated(step, previous)
+        let wait = if step < self.shifts {
+            self.base_nanos.wrapping_shl(step)
+        } else if let Jitter::Decorrelated = self.jitter {
+            return self.decorrelated(step, previous);
         } else {
             match self.capped(step) {
                 // Past what nanoseconds can count, the cap is the one wait that is surely not short.
                 ENDLESS => return Choice::Exactly(self.cap),
-                wait => self.spread.around(wait, self.cap_nanos),
+                wait => wait,
             }
         };
+        let (low, high) = self.spread.around(wait, self.cap_nanos);
         Choice::Between(low, high)
     }
 
     #[inline]
     fn capped(&self, step: u32) -> u64 {
-        match self.doublings {
-            Some(doublings) if step < doublings => self.base_nanos.wrapping_shl(step),
-            Some(_) => self.cap_nanos,
-            None => self.growth.at(self.base_nanos, step).min(self.cap_nanos),
+        if self.shifts != 0 {
+            return self.cap_nanos;
         }
+        self.growth.at(self.base_nanos, step).min(self.cap_nanos)
     }
 
-    fn decorrelated(&self, step: u32, previous: u64) -> (u64, u64) {
+    #[inline]
+    fn decorrelated(&self, step: u32, previous: u64) -> Choice {
         let previous = match (step, previous) {
             (0, _) => self.base_nanos,
             // A resumed call has no memory, so it takes up where the schedule would be.
@@ -245,22 +248,26 @@ impl Schedule {
             _ => previous,
         };
         let high = previous.max(self.base_nanos).saturating_mul(3);
-        (self.base_nanos, high.min(self.cap_nanos))
+        let high = high.min(self.cap_nanos).min(ENDLESS - 1);
+        match self.base_nanos {
+            ENDLESS => Choice::Exactly(self.cap),
+            low => Choice::Between(low, high),
+        }
     }
-}
 
-const fn doublings(growth: Growth, base: u64, cap: u64) -> Option<u32> {
-    let Growth::Exponential(multiplier) = growth else {
-        return None;
-    };
-    if multiplier.to_bits() != 2_f64.to_bits() || base == 0 {
-        return None;
+    /// Works out `shifts` from the other fields.
+    const fn with_shifts(mut self) -> Self {
+        self.shifts = 0;
+        let doubles =
+            matches!(self.growth, Growth::Exponential(by) if by.to_bits() == 2_f64.to_bits());
+        if doubles && self.base_nanos != 0 && !matches!(self.jitter, Jitter::Decorrelated) {
+            let mut wait = self.base_nanos;
+            while wait < self.cap_nanos {
+                (wait, self.shifts) = (wait.saturating_add(wait), self.shifts + 1);
+            }
+        }
+        self
     }
-    let (mut wait, mut count) = (base, 0);
-    while wait < cap {
-        (wait, count) = (wait.saturating_add(wait), count + 1);
-    }
-    Some(count)
 }
 
 impl fmt::Debug for Schedule {

@@ -3,11 +3,9 @@
 use core::marker::PhantomData;
 use core::time::Duration;
 
-use super::sleeper::check;
 use super::{CancelSignal, Sleeper};
 use crate::driver::Driver;
 use crate::options::*;
-use crate::run::Failure;
 use crate::stream::flow::{Completion, Ending, Next};
 use crate::stream::preamble::Hold;
 use crate::stream::source::Source;
@@ -157,8 +155,9 @@ where
         loop {
             let ending = match &mut self.phase {
                 Phase::Streaming(items) => {
-                    if let Err(stop) = check(&driver.watch).and(driver.run.in_time(&driver.timer)) {
-                        Ending::Stopped(stop)
+                    let cancelled = driver.watch.is_cancelled();
+                    if let Some(interrupt) = driver.run.interruption(cancelled, &driver.timer) {
+                        Ending::Interrupted(interrupt)
                     } else if let Some(item) = flow.release() {
                         return Some(Ok(item));
                     } else {
@@ -171,7 +170,7 @@ where
                                     None => continue,
                                 }
                             }
-                            Some(Err(error)) => Ending::Failed(Failure::error(error)),
+                            Some(Err(error)) => Ending::Failed(error),
                             None => Ending::Closed,
                         }
                     }
@@ -187,7 +186,7 @@ where
                         self.phase = Phase::Streaming(items.into_iter());
                         continue;
                     }
-                    Ok(Err(error)) => Ending::Failed(Failure::error(error)),
+                    Ok(Err(error)) => Ending::Failed(error),
                     Err(error) => {
                         self.phase = Phase::Done;
                         return Some(Err(error));
@@ -198,14 +197,15 @@ where
             // The connection is closed before any wait.
             self.phase = Phase::Done;
             let cancelled = driver.watch.is_cancelled();
-            let last = match flow.end_attempt(ending, cancelled, &mut driver.run, &mut driver.timer)
-            {
-                Next::Retry { wait, marker } => {
-                    self.phase = Phase::Waiting(Some(wait));
-                    marker.map(Ok)
-                }
-                Next::End(error) => error.map(Err),
-            };
+            let last =
+                match flow.end_attempt(ending, None, cancelled, &mut driver.run, &mut driver.timer)
+                {
+                    Next::Retry { wait, marker } => {
+                        self.phase = Phase::Waiting(Some(wait));
+                        marker.map(Ok)
+                    }
+                    Next::End(error) => error.map(Err),
+                };
             if last.is_some() {
                 return last;
             }

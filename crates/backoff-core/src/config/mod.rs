@@ -158,7 +158,7 @@ impl Config {
                 Growth::Constant if policy.schedule.get_base().is_zero() => Err(hot_loop("base")),
                 Growth::Steps([.., Duration::ZERO]) => Err(hot_loop("steps")),
                 _ => {
-                    policy.max_retries = None;
+                    policy.max_retries = Policy::UNLIMITED;
                     Ok(policy)
                 }
             },

@@ -4,13 +4,7 @@ use core::task::Context;
 use pin_project_lite::pin_project;
 
 use crate::nap::Nap;
-
-/// Which limit a running attempt has reached.
-#[derive(Clone, Copy, Debug)]
-pub enum Overdue {
-    Attempt,
-    Call,
-}
+use crate::run::Interrupt;
 
 /// What can interrupt an async call whose timer sleeps with `S`. It is sealed.
 pub trait Watch<S>: Watches<S> {}
@@ -22,7 +16,7 @@ pub trait Watches<S> {
     fn poll_cancelled(self: Pin<&mut Self>, cx: &mut Context<'_>) -> bool;
 
     /// The one timer that all of a call's timeouts share, if it has any, and which it is set for.
-    fn alarm(self: Pin<&mut Self>) -> Option<(Pin<&mut Nap<S>>, &mut Overdue)>;
+    fn alarm(self: Pin<&mut Self>) -> Option<(Pin<&mut Nap<S>>, &mut Interrupt)>;
 }
 
 impl<S> Watches<S> for () {
@@ -32,7 +26,7 @@ impl<S> Watches<S> for () {
     }
 
     #[inline]
-    fn alarm(self: Pin<&mut Self>) -> Option<(Pin<&mut Nap<S>>, &mut Overdue)> {
+    fn alarm(self: Pin<&mut Self>) -> Option<(Pin<&mut Nap<S>>, &mut Interrupt)> {
         None
     }
 }
@@ -69,7 +63,7 @@ impl<S, W: Watches<S>, F: Future> Watches<S> for Cancel<W, F> {
         this.inner.poll_cancelled(cx)
     }
 
-    fn alarm(self: Pin<&mut Self>) -> Option<(Pin<&mut Nap<S>>, &mut Overdue)> {
+    fn alarm(self: Pin<&mut Self>) -> Option<(Pin<&mut Nap<S>>, &mut Interrupt)> {
         self.project().inner.alarm()
     }
 }
@@ -82,7 +76,7 @@ pin_project! {
         inner: W,
         #[pin]
         nap: Nap<S>,
-        overdue: Overdue,
+        set_for: Interrupt,
     }
 }
 
@@ -91,7 +85,7 @@ impl<W, S> Alarm<W, S> {
         Self {
             inner,
             nap: Nap::Over,
-            overdue: Overdue::Call,
+            set_for: Interrupt::Deadline,
         }
     }
 }
@@ -101,8 +95,8 @@ impl<S, W: Watches<S>> Watches<S> for Alarm<W, S> {
         self.project().inner.poll_cancelled(cx)
     }
 
-    fn alarm(self: Pin<&mut Self>) -> Option<(Pin<&mut Nap<S>>, &mut Overdue)> {
+    fn alarm(self: Pin<&mut Self>) -> Option<(Pin<&mut Nap<S>>, &mut Interrupt)> {
         let this = self.project();
-        Some((this.nap, this.overdue))
+        Some((this.nap, this.set_for))
     }
 }

@@ -5,7 +5,7 @@ use core::time::Duration;
 use super::preamble::Hold;
 use super::source::Source;
 use crate::options::{Options, Output};
-use crate::run::{Failure, Run};
+use crate::run::{Failure, Interrupt, Run};
 use crate::{Clock, Reason, Stop};
 
 pub trait Completion<T> {
@@ -53,8 +53,8 @@ pub struct Flow<S, H = (), K = ()> {
 /// Why an attempt gives no more items.
 pub(crate) enum Ending<E> {
     Closed,
-    Failed(Failure<E>),
-    Stopped(Stop),
+    Failed(E),
+    Interrupted(Interrupt),
 }
 
 /// What follows an attempt.
@@ -113,6 +113,7 @@ impl<S, H, K> Flow<S, H, K> {
     pub(crate) fn end_attempt<T, E, O: Options<E>, M: Output<E>>(
         &mut self,
         ending: Ending<E>,
+        idle: Option<Duration>,
         cancelled: bool,
         run: &mut Run<O, M>,
         clock: &mut impl Clock,
@@ -131,10 +132,15 @@ impl<S, H, K> Flow<S, H, K> {
                 return Next::End(None);
             }
             Ending::Closed => Failure::detected(Reason::StreamIncomplete, Duration::ZERO),
-            Ending::Failed(failure) => failure,
-            Ending::Stopped(stop) => {
-                self.hold.discard();
-                return Next::End(Some(run.abandon(stop)));
+            Ending::Failed(error) => Failure::error(error),
+            Ending::Interrupted(interrupt) => {
+                if let Some(stop) = interrupt.stop() {
+                    self.hold.discard();
+                    return Next::End(Some(run.abandon(stop)));
+                }
+                // An attempt that never committed was hanging from its start.
+                let silence = idle.filter(|_| self.committed);
+                Failure::detected(Reason::Timeout, silence.unwrap_or(Duration::MAX))
             }
         };
         self.hold.discard();

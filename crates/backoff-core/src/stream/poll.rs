@@ -10,12 +10,10 @@ use pin_project_lite::pin_project;
 use super::flow::{Completion, Ending, Flow, Next};
 use super::preamble::Hold;
 use super::source::Source;
-use crate::driver::Driver;
+use crate::Timer;
+use crate::driver::{Driver, Parts};
 use crate::nap::Nap;
-use crate::options::watch::Overdue;
 use crate::options::{Options, Output, Watch};
-use crate::run::Failure;
-use crate::{Reason, Stop, Timer};
 
 pin_project! {
     pub(super) struct Retried<T: Timer, F, Fut, S, O, M, W> {
@@ -64,97 +62,148 @@ where
 {
     type Item = Result<Src::Item, M::Error>;
 
+    /// Nearly every poll passes an item along, so only that path is inlined into the caller.
     #[inline]
-    fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+    fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        match ready!(self.as_mut().poll_item(cx)) {
+            Ok(item) => Poll::Ready(Some(Ok(item))),
+            Err(ending) => self.poll_retries(ending, cx),
+        }
+    }
+}
+
+impl<T, Src, H, K, Fut, S, V, E, O, M, W> Retried<T, Flow<Src, H, K>, Fut, S, O, M, W>
+where
+    T: Timer,
+    Src: Source<V, Opened = Fut>,
+    Fut: Future<Output = Result<S, E>>,
+    S: Stream<Item = Result<V, E>>,
+    H: Hold<V>,
+    K: Completion<V>,
+    O: Options<E>,
+    M: Output<E>,
+    W: Watch<T::Sleep>,
+{
+    /// The open stream's next item, or how it ended; `Err(None)` if none is open.
+    #[inline(always)]
+    fn poll_item(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+    ) -> Poll<Result<Src::Item, Option<Ending<E>>>> {
         let this = self.project();
-        let (mut driver, flow, mut phase) = (this.driver.parts(), this.flow, this.phase);
-        loop {
+        let (mut driver, flow) = (this.driver.parts(), this.flow);
+        let PhaseProjection::Streaming { mut stream } = this.phase.project() else {
+            return Poll::Ready(Err(None));
+        };
+        let ending = loop {
             // A stream that is always ready must still be cancellable and run out of time.
-            let running = matches!(*phase, Phase::Opening { .. } | Phase::Streaming { .. });
-            let stop = match running {
-                true if driver.is_cancelled(cx) => Some(Stop::Cancelled),
-                true => driver.run.in_time(driver.timer).err(),
-                false => None,
-            };
-            if stop.is_none() {
-                if let Some(item) = flow.release() {
-                    return Poll::Ready(Some(Ok(item)));
+            if let Some(ending) = interruption(&mut driver, cx) {
+                break ending;
+            }
+            if let Some(item) = flow.release() {
+                return Poll::Ready(Ok(item));
+            }
+            match stream.as_mut().poll_next(cx) {
+                Poll::Ready(Some(Ok(item))) => {
+                    driver.disarm();
+                    if let Some(item) =
+                        flow.accept(item, || driver.run.options.succeeded(driver.timer))
+                    {
+                        return Poll::Ready(Ok(item));
+                    }
+                }
+                Poll::Ready(Some(Err(error))) => break Ending::Failed(error),
+                Poll::Ready(None) => break Ending::Closed,
+                Poll::Pending => {
+                    break Ending::Interrupted(ready!(driver.poll_overdue(
+                        !flow.committed,
+                        *this.idle,
+                        cx
+                    )));
                 }
             }
-            let polled = match (stop, phase.as_mut().project()) {
-                (Some(stop), _) => Poll::Ready(Ending::Stopped(stop)),
-                (_, PhaseProjection::Streaming { stream }) => match stream.poll_next(cx) {
-                    Poll::Ready(Some(Ok(item))) => {
-                        driver.disarm();
-                        match flow.accept(item, || driver.run.options.succeeded(driver.timer)) {
-                            Some(item) => return Poll::Ready(Some(Ok(item))),
-                            None => continue,
+        };
+        Poll::Ready(Err(Some(ending)))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn poll_retries(
+        mut self: Pin<&mut Self>,
+        mut ending: Option<Ending<E>>,
+        cx: &mut Context<'_>,
+    ) -> Poll<Option<Result<Src::Item, M::Error>>> {
+        loop {
+            let this = self.as_mut().project();
+            let (mut driver, flow, mut phase) = (this.driver.parts(), this.flow, this.phase);
+            if let Some(ending) = ending.take() {
+                // The connection is closed before any wait.
+                phase.set(Phase::Done);
+                driver.disarm();
+                let cancelled = driver.is_cancelled(cx);
+                let last =
+                    match flow.end_attempt(ending, *this.idle, cancelled, driver.run, driver.timer)
+                    {
+                        Next::Retry { wait, marker } => {
+                            let nap = Nap::new(driver.timer, wait);
+                            phase.set(Phase::Waiting { nap });
+                            marker.map(Ok)
                         }
-                    }
-                    Poll::Ready(Some(Err(error))) => {
-                        Poll::Ready(Ending::Failed(Failure::error(error)))
-                    }
-                    Poll::Ready(None) => Poll::Ready(Ending::Closed),
-                    Poll::Pending => Poll::Pending,
-                },
-                (_, PhaseProjection::Opening { open }) => match open.poll(cx) {
-                    Poll::Ready(Ok(stream)) => {
-                        driver.disarm();
-                        phase.set(Phase::Streaming { stream });
-                        continue;
-                    }
-                    Poll::Ready(Err(error)) => Poll::Ready(Ending::Failed(Failure::error(error))),
-                    Poll::Pending => Poll::Pending,
-                },
-                (_, PhaseProjection::New) => {
+                        Next::End(error) => error.map(Err),
+                    };
+                if last.is_some() {
+                    return Poll::Ready(last);
+                }
+            }
+            match phase.as_mut().project() {
+                PhaseProjection::New => {
                     driver.run.begin(driver.timer);
                     phase.set(Phase::Waiting { nap: Nap::Over });
-                    continue;
                 }
-                (_, PhaseProjection::Waiting { nap }) => match ready!(driver.poll_turn(nap, cx)) {
-                    Ok(attempt) => {
-                        phase.set(Phase::Opening {
-                            open: flow.source.open(attempt),
-                        });
-                        continue;
-                    }
-                    Err(error) => {
+                PhaseProjection::Waiting { nap } => {
+                    if let Err(error) = ready!(driver.poll_turn(nap, cx)) {
                         phase.set(Phase::Done);
                         return Poll::Ready(Some(Err(error)));
                     }
-                },
-                (_, PhaseProjection::Done) => return Poll::Ready(None),
-            };
-            let ending = match polled {
-                Poll::Ready(ending) => ending,
-                Poll::Pending => match ready!(driver.poll_overdue(!flow.committed, *this.idle, cx))
-                {
-                    Overdue::Call => Ending::Stopped(Stop::Deadline),
-                    Overdue::Attempt => {
-                        let silence = this
-                            .idle
-                            .filter(|_| flow.committed)
-                            .unwrap_or(Duration::MAX);
-                        Ending::Failed(Failure::detected(Reason::Timeout, silence))
-                    }
-                },
-            };
-            // The connection is closed before any wait.
-            phase.set(Phase::Done);
-            driver.disarm();
-            let cancelled = driver.is_cancelled(cx);
-            let last = match flow.end_attempt(ending, cancelled, driver.run, driver.timer) {
-                Next::Retry { wait, marker } => {
-                    phase.set(Phase::Waiting {
-                        nap: Nap::new(driver.timer, wait),
-                    });
-                    marker.map(Ok)
+                    let open = flow.source.open(driver.run.begin_attempt(driver.timer));
+                    phase.set(Phase::Opening { open });
                 }
-                Next::End(error) => error.map(Err),
-            };
-            if last.is_some() {
-                return Poll::Ready(last);
+                PhaseProjection::Opening { open } => {
+                    ending = interruption(&mut driver, cx);
+                    if ending.is_some() {
+                        continue;
+                    }
+                    match open.poll(cx) {
+                        Poll::Ready(Ok(stream)) => {
+                            driver.disarm();
+                            phase.set(Phase::Streaming { stream });
+                        }
+                        Poll::Ready(Err(error)) => ending = Some(Ending::Failed(error)),
+                        Poll::Pending => {
+                            ending = Some(Ending::Interrupted(ready!(
+                                driver.poll_overdue(true, *this.idle, cx)
+                            )))
+                        }
+                    }
+                }
+                PhaseProjection::Streaming { .. } => match ready!(self.as_mut().poll_item(cx)) {
+                    Ok(item) => return Poll::Ready(Some(Ok(item))),
+                    Err(next) => ending = next,
+                },
+                PhaseProjection::Done => return Poll::Ready(flow.release().map(Ok)),
             }
         }
     }
+}
+
+#[inline]
+fn interruption<T: Timer, E, O: Options<E>, M, W: Watch<T::Sleep>>(
+    driver: &mut Parts<'_, T, O, M, W>,
+    cx: &mut Context<'_>,
+) -> Option<Ending<E>> {
+    let cancelled = driver.is_cancelled(cx);
+    driver
+        .run
+        .interruption(cancelled, driver.timer)
+        .map(Ending::Interrupted)
 }
