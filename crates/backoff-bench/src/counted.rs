@@ -34,7 +34,10 @@ pub fn print(sh: &Shell) -> Result<()> {
         }
         print_row(row.name, &cells);
     }
-    for row in ROWS.iter().filter(|row| row.name.contains("a success by")) {
+    for row in ROWS
+        .iter()
+        .filter(|row| row.name.contains("a success by a"))
+    {
         let cell = |(name, case): &(&'static str, Case)| {
             Cell::new(name, added_nanos(row, *case, 2), 1, " ns")
         };

@@ -193,6 +193,15 @@ pub const ROWS: &[Row] = &[
         })],
     },
     Row {
+        name: "Added to a success by `.detailed()`, which `.throttle` implies",
+        baseline: Some(PLAIN),
+        contenders: &[(US, |n| {
+            repeat(n, 0, |left| {
+                finish(retry(&OURS, move |_| attempt_async(left)).detailed())
+            })
+        })],
+    },
+    Row {
         name: "Added to an item of a committed stream",
         baseline: Some(|n| read(n, pin!(items()))),
         contenders: &[(US, |n| {

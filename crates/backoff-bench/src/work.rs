@@ -89,7 +89,7 @@ pub fn repeat(rounds: u64, failures: u32, mut call: impl FnMut(&Failures) -> Opt
     }
 }
 
-/// Polls a future from memory, as an executor does, so that none can be optimised away.
+/// Polls a future from memory with an unknown waker, as an executor does.
 /// It is inlined so that no contender pays for a copy of its future.
 #[inline(always)]
 pub fn finish<E>(future: impl Future<Output = Result<u64, E>>) -> Option<u64> {
@@ -99,7 +99,7 @@ pub fn finish<E>(future: impl Future<Output = Result<u64, E>>) -> Option<u64> {
     }
     match poll(
         black_box(pin!(future)),
-        &mut Context::from_waker(Waker::noop()),
+        black_box(&mut Context::from_waker(Waker::noop())),
     ) {
         Poll::Ready(result) => result.ok(),
         Poll::Pending => None,

@@ -9,6 +9,12 @@ pub struct Attempt {
 }
 
 impl Attempt {
+    /// The first attempt of a call with no limit on its time.
+    pub(crate) const FIRST: Self = Self {
+        number: 1,
+        remaining: None,
+    };
+
     /// Which attempt this is, from 1. It starts again whenever the count is reset.
     #[inline]
     #[must_use]

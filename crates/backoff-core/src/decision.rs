@@ -36,9 +36,13 @@ impl History {
     /// The time until the policy's deadline. A clock that went backwards has used none of it.
     #[inline(always)]
     pub(crate) fn time_left(&self, policy: &Policy, clock: &impl Clock) -> Option<Duration> {
-        let deadline = policy.deadline?;
+        Some(self.time_until(policy.deadline.as_ref()?, clock))
+    }
+
+    #[cold]
+    fn time_until(&self, deadline: &Duration, clock: &impl Clock) -> Duration {
         let start = nanos::join(self.start_secs, self.start_nanos);
-        Some(nanos::sub(deadline, nanos::sub(clock.now(), start)))
+        nanos::sub(*deadline, nanos::sub(clock.now(), start))
     }
 
     /// Decides on a failure that came after `self.retries` retries.

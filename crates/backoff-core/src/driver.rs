@@ -11,7 +11,7 @@ use crate::options::layer::sooner;
 use crate::options::stack::Stack;
 use crate::options::{Options, Output, Plain, Watch};
 use crate::run::{Interrupt, Run};
-use crate::{Attempt, Stop, Timer};
+use crate::{Stop, Timer};
 
 pin_project! {
     #[project = Parts]
@@ -59,20 +59,6 @@ impl<T: Timer, O, M, W: Watch<T::Sleep>> Parts<'_, T, O, M, W> {
     #[inline]
     pub(crate) fn is_cancelled(&mut self, cx: &mut Context<'_>) -> bool {
         self.watch.as_mut().poll_cancelled(cx)
-    }
-
-    /// Begins a new call and its first attempt, unless that needs a deadline or a wait.
-    #[inline(always)]
-    pub(crate) fn begin_at_once<E>(&mut self, cx: &mut Context<'_>) -> Option<Attempt>
-    where
-        O: Stack<E>,
-    {
-        if self.run.options.policy().deadline.is_some() || self.is_cancelled(cx) {
-            return None;
-        }
-        self.run.options.call_begins(self.timer);
-        let admitted = self.run.admit(self.timer, &|| cx.waker().clone()) == Ok(None);
-        admitted.then(|| self.run.begin_attempt(self.timer))
     }
 
     /// Sleeps through `nap`, and waits to be admitted.

@@ -21,10 +21,15 @@ where
     Op: FnMut(Attempt) -> Fut,
     Fut: Future<Output = Result<V, E>>,
 {
+    // Asking here costs a `const` policy nothing.
+    let phase = match policy.as_ref().deadline {
+        Some(_) => Phase::New,
+        None => Phase::NewWithoutDeadline,
+    };
     Retrying {
         driver: Driver::new(timer, policy),
         operation,
-        phase: Phase::New,
+        phase,
     }
 }
 
@@ -48,6 +53,7 @@ pin_project! {
     #[project = PhaseProjection]
     enum Phase<Fut, S> {
         New,
+        NewWithoutDeadline,
         Attempting { #[pin] attempt: Fut },
         Waiting { #[pin] nap: Nap<S> },
         Done,
@@ -66,7 +72,10 @@ where
         Retrying {
             driver: self.driver.with_timer(timer),
             operation: self.operation,
-            phase: Phase::New,
+            phase: match self.phase {
+                Phase::NewWithoutDeadline => Phase::NewWithoutDeadline,
+                _ => Phase::New,
+            },
         }
     }
 
@@ -99,9 +108,9 @@ where
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let this = self.as_mut().project();
         let (mut driver, mut phase) = (this.driver.parts(), this.phase);
-        if let Phase::New = *phase {
-            if let Some(attempt) = driver.begin_at_once(cx) {
-                let attempt = (this.operation)(attempt);
+        if let Phase::NewWithoutDeadline = *phase {
+            if !driver.is_cancelled(cx) && driver.run.options.is_open() {
+                let attempt = (this.operation)(Attempt::FIRST);
                 phase.set(Phase::Attempting { attempt });
             }
         }
@@ -159,7 +168,7 @@ where
         cx: &mut Context<'_>,
     ) -> Poll<Result<V, M::Error>> {
         let mut this = self.as_mut().project();
-        if let Phase::New = *this.phase {
+        if let Phase::New | Phase::NewWithoutDeadline = *this.phase {
             let driver = this.driver.parts();
             driver.run.begin(driver.timer);
             this.phase.set(Phase::Waiting { nap: Nap::Over });

@@ -24,6 +24,13 @@ pub trait Layer<E> {
     #[inline]
     fn call_begins(&mut self, _clock: &impl Clock) {}
 
+    /// Whether a new call may skip `call_begins`, `admit` and `attempt_begins`, and has no limit
+    /// on its time. That keeps them all out of the first poll's inlined code.
+    #[inline]
+    fn is_open(&self) -> bool {
+        true
+    }
+
     /// Asked before each attempt until it says `Go`, and perhaps again if another layer says
     /// `Wait`. `waker` is called only by a layer that keeps the caller waiting.
     #[inline]

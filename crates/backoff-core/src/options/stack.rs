@@ -100,6 +100,11 @@ impl<E, O: Layer<E>, L: Layer<E>> Layer<E> for With<O, L> {
     }
 
     #[inline]
+    fn is_open(&self) -> bool {
+        self.0.is_open() && self.1.is_open()
+    }
+
+    #[inline]
     fn is_queued(&self) -> bool {
         self.0.is_queued() || self.1.is_queued()
     }

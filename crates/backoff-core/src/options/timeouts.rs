@@ -70,6 +70,10 @@ impl<E> Layer<E> for Timeout {
         self.0.begin(clock);
     }
 
+    fn is_open(&self) -> bool {
+        self.0.limit.is_none()
+    }
+
     fn call_left(&self, clock: &impl Clock) -> Option<Duration> {
         self.0.left(clock)
     }
@@ -80,6 +84,10 @@ impl<E> Layer<E> for AttemptTimeout {
         self.0.begin(clock);
     }
 
+    fn is_open(&self) -> bool {
+        self.0.limit.is_none()
+    }
+
     fn attempt_left(&self, clock: &impl Clock) -> Option<Duration> {
         self.0.left(clock)
     }
@@ -88,6 +96,10 @@ impl<E> Layer<E> for AttemptTimeout {
 impl<E> Layer<E> for ResetAfter {
     fn attempt_begins(&mut self, clock: &impl Clock) {
         self.0.begin(clock);
+    }
+
+    fn is_open(&self) -> bool {
+        self.0.limit.is_none()
     }
 
     fn was_healthy(&self, silence: Duration, clock: &impl Clock) -> Option<bool> {

@@ -76,6 +76,11 @@ impl<H: Shared<Throttle>> Additive for Throttled<H> {}
 
 impl<E, H: Shared<Throttle>> Layer<E> for Throttled<H> {
     #[inline]
+    fn is_open(&self) -> bool {
+        !self.throttle.shared().is_some_and(Throttle::is_engaged)
+    }
+
+    #[inline]
     fn admit(&mut self, clock: &impl Clock, waker: &impl Fn() -> Waker) -> Admission {
         match self.throttle.shared() {
             Some(throttle) if throttle.is_engaged() => {

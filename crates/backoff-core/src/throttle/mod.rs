@@ -134,6 +134,7 @@ impl Throttle {
         })
     }
 
+    #[cold]
     fn leave(&self, place: Place) {
         self.change(|state, wakers| state.line.leave(place, wakers));
     }
