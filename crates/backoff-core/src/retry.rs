@@ -71,6 +71,9 @@ impl fmt::Display for Retry {
         if let Some(max) = self.max_retries {
             write!(f, " of {max}")?;
         }
-        write!(f, " in {:.1?} ({})", self.delay, self.reason)
+        match self.delay {
+            Duration::ZERO => write!(f, " at once ({})", self.reason),
+            delay => write!(f, " in {delay:.1?} ({})", self.reason),
+        }
     }
 }

@@ -241,4 +241,6 @@ fn retry_describes_itself() {
     assert_eq!(retry.to_string(), "retry 2 of 5 in 1.2s (rate_limited)");
     let endless = decide(EXACT.forever(), 0, NETWORK, 0).unwrap();
     assert_eq!(endless.to_string(), "retry 1 in 1.0s (network)");
+    let immediate = decide(Policy::MODEL_CALL, 0, NETWORK, 0).unwrap();
+    assert_eq!(immediate.to_string(), "retry 1 of 5 at once (network)");
 }
