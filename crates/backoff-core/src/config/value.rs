@@ -7,6 +7,7 @@ use std::format;
 use std::string::{String, ToString};
 use std::vec::Vec;
 
+use jiff::{Span, SpanRelativeTo};
 use serde::{Deserialize, Serialize};
 
 use super::ConfigError;
@@ -63,12 +64,14 @@ impl Setting {
     }
 
     pub(super) fn duration(&self) -> Result<Duration, ConfigError> {
-        // humantime takes a bare "0", and reads "M" as months.
-        let text = self.text.to_lowercase();
-        let parsed = humantime::parse_duration(&text)
-            .ok()
-            .filter(|_| text != "0");
-        parsed
+        let read = || -> Result<Duration, jiff::Error> {
+            let span: Span = self.text.to_lowercase().parse()?;
+            span.to_duration(SpanRelativeTo::days_are_24_hours())?
+                .try_into()
+        };
+        // The comma in "1,500ms" may mark thousands or decimals.
+        let duration = read().ok().filter(|_| !self.text.contains(','));
+        duration
             .ok_or_else(|| self.expected("a duration with a unit, such as \"500ms\" or \"1m 30s\""))
     }
 
