@@ -9,6 +9,7 @@ mod features;
 mod firmware;
 mod lint;
 mod msrv;
+mod mutants;
 mod nginx;
 mod package;
 mod simulate;
@@ -56,6 +57,7 @@ impl Run {
 const TASKS: &[(&str, Run, &str)] = &[
     ("ci", Run::Tool(ci::run), "every check marked *; `--skip NAME` leaves one out"),
     ("bench", Run::Tool(bench::run), "instructions, time and memory beside the peers; needs valgrind"),
+    ("mutants", Run::Tool(mutants::run), "mutation testing of core, http and llm; needs cargo-mutants"),
     ("lint", Run::Check(lint::run), "rustfmt, clippy, rustdoc and actionlint"),
     ("test", Run::Check(test::run), "every test that runs on the host"),
     ("features", Run::Check(features::run), "each feature of each published crate, alone"),
