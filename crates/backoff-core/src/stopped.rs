@@ -14,6 +14,8 @@ pub struct Stopped<E> {
     pub(crate) attempts: u32,
     pub(crate) reason: Option<Reason>,
     pub(crate) error: Option<E>,
+    /// Whether `error` is the last attempt's.
+    pub(crate) fresh: bool,
 }
 
 impl<E> Stopped<E> {
@@ -36,7 +38,8 @@ impl<E> Stopped<E> {
         self.reason
     }
 
-    /// The latest error that an attempt returned, if any did.
+    /// The latest error that an attempt returned, if any did. It is an earlier attempt's if the
+    /// last one was dropped or cut short.
     #[must_use]
     pub const fn error(&self) -> Option<&E> {
         self.error.as_ref()
@@ -55,6 +58,7 @@ impl<E> Stopped<E> {
             attempts: self.attempts,
             reason: self.reason,
             error: self.error.map(convert),
+            fresh: self.fresh,
         }
     }
 
@@ -89,7 +93,8 @@ impl<E: fmt::Display> fmt::Display for Stopped<E> {
             write!(f, " ({reason})")?;
         }
         match &self.error {
-            Some(error) => write!(f, ": {error}"),
+            Some(error) if self.fresh => write!(f, ": {error}"),
+            Some(error) => write!(f, "; an earlier attempt's error: {error}"),
             None => Ok(()),
         }
     }

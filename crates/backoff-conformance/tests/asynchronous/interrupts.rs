@@ -44,7 +44,8 @@ fn timed_out_attempts_keep_the_latest_real_error_and_are_never_healthy() {
             .attempt_timeout(secs(5))
             .reset_after(secs(2)),
     );
-    assert_eq!(result.as_ref().unwrap_err().reason(), Some(Reason::Timeout));
+    let text = "stopped after 4 attempts: no attempts are left (timeout); an earlier attempt's error: fault 1";
+    assert_eq!(result.as_ref().unwrap_err().to_string(), text);
     assert_eq!(
         (outcome(result), script.connections()),
         ((Stop::Exhausted, 4, Some(1)), 0)

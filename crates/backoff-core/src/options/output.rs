@@ -60,6 +60,8 @@ pub struct Detailed<E> {
     attempts: u32,
     reason: Option<Reason>,
     latest: Option<E>,
+    /// Whether `latest` is the last attempt's.
+    fresh: bool,
 }
 
 impl<E> Detailed<E> {
@@ -68,6 +70,7 @@ impl<E> Detailed<E> {
             attempts: 0,
             reason: None,
             latest: None,
+            fresh: false,
         }
     }
 }
@@ -81,6 +84,7 @@ impl<E> Record<E, Stopped<E>> for Detailed<E> {
 
     fn count_attempt(&mut self) {
         self.attempts = self.attempts.saturating_add(1);
+        self.fresh = false;
     }
 
     fn set_reason(&mut self, reason: Option<Reason>) {
@@ -89,7 +93,7 @@ impl<E> Record<E, Stopped<E>> for Detailed<E> {
 
     fn keep(&mut self, error: Option<E>) {
         if error.is_some() {
-            self.latest = error;
+            (self.latest, self.fresh) = (error, true);
         }
     }
 
@@ -100,6 +104,7 @@ impl<E> Record<E, Stopped<E>> for Detailed<E> {
             attempts: self.attempts,
             reason: self.reason,
             error: self.latest.take(),
+            fresh: self.fresh,
         }
     }
 
