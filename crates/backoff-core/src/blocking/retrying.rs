@@ -48,7 +48,13 @@ impl<S: Sleeper, Op, E, O, M, W> Retrying<S, Op, E, O, M, W> {
     {
         let driver = &mut self.driver;
         driver.run.begin(&driver.timer);
-        let mut attempt = driver.turn(None)?;
+        // Only a detailed call has an admission, which is too large to be inlined.
+        let open = M::DETAILED && !driver.watch.is_cancelled() && driver.run.options.is_open();
+        let mut attempt = if open {
+            driver.run.attempt(&driver.timer)
+        } else {
+            driver.turn(None)?
+        };
         loop {
             match (self.operation)(attempt) {
                 Ok(value) => {
