@@ -2,6 +2,7 @@
 
 use core::task::Waker;
 use core::time::Duration;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{Place, Throttle, Ticket, Turn};
 use crate::options::Shared;
@@ -31,12 +32,18 @@ impl<H: Shared<Throttle>> Throttled<H> {
         Self { throttle, standing }
     }
 
-    #[inline]
-    fn leave_line(&mut self) {
-        if let (Standing::InLine(place), Some(throttle)) = (self.standing, self.throttle.shared()) {
+    fn leave_line(&self, place: Place) {
+        if let Some(throttle) = self.throttle.shared() {
             throttle.leave(place);
-            self.standing = Standing::Outside;
         }
+    }
+
+    /// The C ABI tells the compiler that this cannot unwind, which lets it inline the drop of every
+    /// throttled call. A panic in the next caller's waker is caught, so that it does not abort.
+    #[cold]
+    #[inline(never)]
+    extern "C" fn leave_line_on_drop(&self, place: Place) {
+        _ = catch_unwind(AssertUnwindSafe(|| self.leave_line(place)));
     }
 }
 
@@ -68,7 +75,9 @@ impl Standing {
 impl<H: Shared<Throttle>> Drop for Throttled<H> {
     #[inline]
     fn drop(&mut self) {
-        self.leave_line();
+        if let Standing::InLine(place) = self.standing {
+            self.leave_line_on_drop(place);
+        }
     }
 }
 
@@ -101,10 +110,12 @@ impl<E, H: Shared<Throttle>> Layer<E> for Throttled<H> {
 
     #[inline]
     fn leave(&mut self) {
-        self.leave_line();
-        if let Standing::Admitted(_) = self.standing {
-            self.standing = Standing::Outside;
+        match self.standing {
+            Standing::InLine(place) => self.leave_line(place),
+            Standing::Admitted(_) => {}
+            Standing::Outside | Standing::Attempting(_) => return,
         }
+        self.standing = Standing::Outside;
     }
 
     #[inline]

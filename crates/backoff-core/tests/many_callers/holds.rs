@@ -105,3 +105,16 @@ fn waiting_spends_no_attempts() {
     assert_eq!(stopped.unwrap_err().stop(), Stop::Exhausted);
     assert_eq!(attempts, [(1, 10), (2, 20), (3, 30)]);
 }
+
+#[test]
+fn a_retry_waits_out_its_own_backoff_when_the_throttle_would_let_it_go() {
+    let scene = Scene::held_until(secs(1));
+    let call = retry_on(scene.clock.clone(), Policy::DEFAULT, async |attempt| {
+        let unavailable = Verdict::retry(Reason::ServerError).after(secs(5));
+        (attempt.number() == 2)
+            .then(|| scene.now())
+            .ok_or(unavailable)
+    });
+    let succeeded_at = scene.clock.block_on(call.throttle(&scene.throttle));
+    assert_eq!(succeeded_at.unwrap(), secs(6));
+}

@@ -149,7 +149,7 @@ fn the_sent_rate_is_that_of_the_last_quarter_second_or_so() {
 #[test]
 fn rejections_from_before_a_slowdown_do_not_slow_it_again() {
     let scene = bracketed(Some(secs(1)), Duration::ZERO);
-    scene.busy_until(secs(15));
+    (0..100).for_each(|_| drop(scene.begin()));
     let [first, second, third] = [(); 3].map(|()| scene.begin());
     first.fail(LIMITED);
     let (pace, held) = (scene.throttle.pace(), scene.throttle.held_until());

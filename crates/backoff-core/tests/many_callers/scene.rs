@@ -59,13 +59,6 @@ impl Scene {
         self.clock.block_on(retrier.ready()).unwrap();
         InFlight(self, retrier)
     }
-
-    /// Takes every turn until `end`, or just past it.
-    pub fn busy_until(&self, end: Duration) {
-        while self.now() < end {
-            self.begin();
-        }
-    }
 }
 
 pub type Answer = std::future::Ready<Result<Duration, Verdict>>;

@@ -10,7 +10,7 @@ use backoff_core::{Clock, SleepFn, StdClock, Throttle, Verdict, retry_on};
 use futures::channel::oneshot;
 use futures::executor::block_on;
 
-use crate::scene::{ONCE, Scene, ms, secs};
+use crate::scene::{ONCE, Scene, Task, ms, secs};
 
 struct Parker;
 
@@ -82,7 +82,8 @@ fn async_and_blocking_callers_share_one_line() {
             }
         });
     }
-    let times = (0..80).map(|_| passes.recv_timeout(secs(30)).expect("the line is stuck"));
+    drop(passed);
+    let times = (0..80).map(|_| passes.recv_timeout(secs(10)).expect("the line is stuck"));
     // The pace stays under 128 a second for the first 500 ms, which is too slow for all 80.
     assert!(times.max().unwrap() >= start + ms(500));
 }
@@ -118,9 +119,28 @@ fn a_waker_may_use_the_throttle_when_it_is_woken_or_dropped() {
         drop(calls);
         done.send(log).unwrap();
     });
-    let log = finished.recv_timeout(secs(30)).expect("it deadlocked");
+    let log = finished.recv_timeout(secs(10)).expect("it deadlocked");
     assert_eq!(
         *log.lock().unwrap(),
         ["dropped", "woken", "dropped", "dropped"]
     );
+}
+
+#[test]
+fn a_waker_that_panics_does_not_bring_down_the_caller_ahead() {
+    struct Panics;
+
+    impl Wake for Panics {
+        fn wake(self: Arc<Self>) {
+            panic!("a broken executor");
+        }
+    }
+
+    let scene = Scene::held_until(secs(1));
+    let head = Task::waiting(scene.call(ONCE));
+    let (mut next, waker) = (Box::pin(scene.call(ONCE)), Waker::from(Arc::new(Panics)));
+    let mut context = std::task::Context::from_waker(&waker);
+    assert!(next.as_mut().poll(&mut context).is_pending());
+    drop(head);
+    assert_eq!(scene.clock.block_on(next).unwrap(), secs(1));
 }
