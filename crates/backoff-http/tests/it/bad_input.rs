@@ -19,6 +19,14 @@ fn units_that_add_up_past_the_longest_duration_are_no_hint() {
 }
 
 #[test]
+fn a_comma_in_a_number_is_not_taken_for_a_decimal_point() {
+    for wait in ["6,5s", "1,500ms", "1,000 seconds", "1m 2,5s", "PT1,000S"] {
+        assert_eq!(hint(&[("retry-after", wait)]), None, "{wait}");
+    }
+    assert_eq!(parse_wait("1 minute, 30 seconds"), ms(90_000));
+}
+
+#[test]
 fn damaged_values_never_panic_or_give_a_zero_hint() {
     let samples = [
         ("retry-after", "Fri, 29 Sep 2023 16:26:57 GMT"),

@@ -39,6 +39,11 @@ fn vague_prose_is_no_hint() {
 }
 
 #[test]
+fn a_wait_with_grouped_thousands_is_not_read_as_a_thousandth_of_itself() {
+    assert_eq!(named("Try again in 3,600 seconds."), None);
+}
+
+#[test]
 fn only_a_rate_limits_message_is_read() {
     let body = json!({"error": {"code": "server_error", "message": "Try again in 5s."}});
     assert_eq!(verdict(500, &[], body), SERVER_ERROR);
