@@ -48,14 +48,15 @@ pub fn classify_event(name: &str, data: &str) -> EventKind {
         "message_stop" | "response.completed" | "response.incomplete" | "response.done" => {
             EventKind::End
         }
+        _ if ends_chat(&json) || ends_gemini(&json) => EventKind::End,
+        _ if holds_answer(&json) => EventKind::Content,
         "message_start"
         | "ping"
         | "response.created"
         | "response.queued"
         | "response.in_progress" => EventKind::Preamble,
         _ if matches!(data.trim(), "" | "[DONE]") => EventKind::Preamble,
-        _ if ends_chat(&json) || ends_gemini(&json) => EventKind::End,
-        _ if is_empty_chat_chunk(&json) => EventKind::Preamble,
+        _ if is_chat_chunk(&json) => EventKind::Preamble,
         _ => EventKind::Content,
     }
 }
@@ -74,13 +75,31 @@ fn ends_gemini(chunk: &Value) -> bool {
         .any(|reason| !reason.is_empty() && !reason.ends_with("_UNSPECIFIED"))
 }
 
-/// A chunk with no choices, or whose deltas hold at most a role.
-fn is_empty_chat_chunk(chunk: &Value) -> bool {
-    let is_empty = |choice: &Value| {
-        let is_filler = |(key, value): (&String, &Value)| key == "role" || is_blank(value);
-        let delta = choice["delta"].as_object();
-        delta.is_some_and(|delta| delta.iter().all(is_filler))
-    };
+/// Whether any format's place for the answer is filled. A compatible server may mix formats, and
+/// an answer that passed for preamble would be repeated.
+fn holds_answer(event: &Value) -> bool {
+    let in_choices = items(&event["choices"])
+        .iter()
+        .flat_map(|choice| [&choice["delta"], &choice["message"], &choice["text"]]);
+    let elsewhere = [
+        &event["delta"],
+        &event["candidates"],
+        &event["message"]["content"],
+        &event["response"]["output"],
+    ];
+    in_choices.chain(elsewhere).any(holds_more_than_a_role)
+}
+
+fn holds_more_than_a_role(place: &Value) -> bool {
+    let is_filled = |(key, value): (&String, &Value)| key != "role" && !is_blank(value);
+    match place {
+        Value::Object(fields) => fields.iter().any(is_filled),
+        _ => !is_blank(place),
+    }
+}
+
+/// A chunk with no choices, or with a delta in each.
+fn is_chat_chunk(chunk: &Value) -> bool {
     let choices = chunk["choices"].as_array();
-    choices.is_some_and(|choices| choices.iter().all(is_empty))
+    choices.is_some_and(|choices| choices.iter().all(|choice| choice["delta"].is_object()))
 }

@@ -34,6 +34,27 @@ fn a_chat_delta_is_content_once_it_holds_more_than_a_role() {
 }
 
 #[test]
+fn an_event_that_holds_any_of_the_answer_is_never_preamble() {
+    let events = |text: &str, parts: Value| {
+        [
+            json!({"choices": [{"delta": {"content": ""}, "text": text}]}),
+            json!({"choices": [{"delta": {}, "message": {"role": "assistant", "content": text}}]}),
+            json!({"choices": [], "delta": text}),
+            json!({"choices": [], "candidates": parts}),
+            json!({"type": "ping", "choices": [{"delta": {"content": text}}]}),
+            json!({"type": "message_start", "message": {"id": "1", "content": parts}}),
+            json!({"type": "response.created", "response": {"id": "1", "output": parts}}),
+        ]
+    };
+    for event in events("Hi", json!([{"text": "Hi"}])) {
+        assert_eq!(unnamed(event.clone()), Content, "{event}");
+    }
+    for event in events("", json!([])) {
+        assert_eq!(unnamed(event.clone()), Preamble, "{event}");
+    }
+}
+
+#[test]
 fn only_a_finish_reason_ends_a_chat() {
     assert_eq!(chat(json!({}), json!("stop")), End);
     assert_eq!(chat(json!({"content": "."}), json!("length")), End);
