@@ -8,7 +8,7 @@ use xshell::{Shell, cmd};
 const TARGET: f64 = 0.95;
 
 const CORE: &str = "-p backoff-core";
-const CORE_TESTS: &str = "--test-package=backoff-core,backoff-conformance -C --lib -C --test=it \
+const CORE_TESTS: &str = "-C --package=backoff-conformance -C --lib -C --test=it \
     -C --test=many_callers -C --test=tokio -C --test=blocking -C --test=costs";
 
 /// Some files, the tests nearest to them, and the slower ones that a survivor then faces.
@@ -41,7 +41,7 @@ const GROUPS: [Group; 6] = [
             "stream/*.rs",
         ],
         tests: &[
-            "--test-package=backoff-conformance -C --test=tokio",
+            "-C --package=backoff-conformance -C --test=tokio",
             CORE_TESTS,
         ],
     },
@@ -50,7 +50,7 @@ const GROUPS: [Group; 6] = [
         package: CORE,
         files: &["blocking/*.rs"],
         tests: &[
-            "--test-package=backoff-conformance -C --test=blocking",
+            "-C --package=backoff-conformance -C --test=blocking",
             CORE_TESTS,
         ],
     },

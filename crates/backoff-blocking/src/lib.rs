@@ -21,12 +21,20 @@ mod thread;
 
 use std::time::Duration;
 
+pub use backoff_core::SleepFn;
 use backoff_core::blocking;
 pub use backoff_core::blocking::{CancelSignal, Sleeper};
 #[doc(inline)]
 pub use backoff_core::common::*;
 pub use cancel::CancelToken;
 pub use thread::ThreadSleeper;
+
+/// The types of a retried iterator, needed only to name one.
+#[cfg(feature = "stream")]
+pub mod stream {
+    pub use backoff_core::blocking::{Items, RetryStream};
+    pub use backoff_core::stream::{CompleteWhen, Flow, Once, Preamble, Restart, Resume};
+}
 
 /// A retried call: add options, then `.call()` it.
 pub type Retrying<Op, E, O = &'static Policy, M = options::Plain, W = ()> =
@@ -40,7 +48,7 @@ pub type Retrier<E, O = &'static Policy, M = options::Plain, W = ()> =
 #[inline]
 pub fn retry<P, Op, V, E>(policy: P, operation: Op) -> Retrying<Op, E, P>
 where
-    P: AsRef<Policy>,
+    P: AsPolicy,
     Op: FnMut(Attempt) -> Result<V, E>,
 {
     blocking::retry_on(ThreadSleeper, policy, operation)
@@ -58,9 +66,9 @@ pub fn sleep(wait: Duration, signal: impl CancelSignal) -> Result<(), Stop> {
 pub fn retry_stream<P, Op, I, V, E>(
     policy: P,
     open: Op,
-) -> blocking::RetryStream<ThreadSleeper, V, E, stream::Flow<stream::Once<Op>>, P>
+) -> stream::RetryStream<ThreadSleeper, V, E, stream::Flow<stream::Once<Op>>, P>
 where
-    P: AsRef<Policy>,
+    P: AsPolicy,
     Op: FnMut(Attempt) -> Result<I, E>,
     I: IntoIterator<Item = Result<V, E>>,
 {
@@ -77,9 +85,9 @@ pub fn resume_stream<P, C, Op, A, I, V, E>(
     cursor: C,
     open: Op,
     advance: A,
-) -> blocking::RetryStream<ThreadSleeper, V, E, stream::Flow<stream::Resume<Op, C, A>>, P>
+) -> stream::RetryStream<ThreadSleeper, V, E, stream::Flow<stream::Resume<Op, C, A>>, P>
 where
-    P: AsRef<Policy>,
+    P: AsPolicy,
     C: Clone,
     Op: FnMut(Attempt, C) -> Result<I, E>,
     I: IntoIterator<Item = Result<V, E>>,

@@ -22,14 +22,17 @@ impl<const N: usize> Future for Attempting<N> {
     }
 }
 
+/// 96 bytes, or 112 when anything in the build turns on tokio's `rt-multi-thread`.
+const SLEEP: usize = size_of::<tokio::time::Sleep>();
+
 #[test]
-fn plain_tokio_future_is_at_most_144_bytes() {
+fn plain_tokio_future_is_at_most_144_bytes_around_a_96_byte_sleep() {
     let words = [1, 2];
     let operation = move |_| Attempting(words);
     assert_eq!(size_of_val(&operation), 16);
     let call = retry(&Policy::DEFAULT, operation);
     let plain = size_of_val(&call);
-    assert!(plain <= 144, "{plain}");
+    assert!(plain - SLEEP <= 144 - 96, "{plain}");
     assert_eq!(size_of_val(&call.any_error().on_retry(|_, _| ())), plain);
 }
 
@@ -39,7 +42,7 @@ fn large_operation_is_stored_once() {
     assert!(large_future <= 4096 + 48, "{large_future}");
     let words = [0; 512];
     let large_closure = size_of_val(&retry(&Policy::DEFAULT, move |_| Attempting([words[0]])));
-    assert!(large_closure <= 4096 + 128, "{large_closure}");
+    assert!(large_closure <= 4096 + SLEEP + 32, "{large_closure}");
 }
 
 fn spin<F: Future>(future: F) -> F::Output {

@@ -98,5 +98,9 @@ fn core_asks_for_a_good_policy_a_limit_and_a_seed() {
         &call("Policy::DEFAULT"),
         "add `.rng(FastRng::with_seed(..))`",
     );
-    assert_advice("backoff-core", &call(SCHEDULE), "AsRef<Policy>");
+    assert_advice(
+        "backoff-core",
+        &call(SCHEDULE),
+        "becomes a `Policy` by naming a limit",
+    );
 }

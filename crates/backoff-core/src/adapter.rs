@@ -8,6 +8,11 @@ macro_rules! adapter {
     ($timer:ty) => {
         #[doc(inline)]
         pub use $crate::common::*;
+        #[cfg(feature = "stream")]
+        #[doc(no_inline)]
+        pub use $crate::stream;
+        #[doc(no_inline)]
+        pub use $crate::{SleepFn, Timer, Wait};
 
         /// A retried call: add options, then await it.
         pub type Retrying<Op, Fut, O = &'static Policy, M = options::Plain, W = ()> =
@@ -21,7 +26,7 @@ macro_rules! adapter {
         #[inline]
         pub fn retry<P, Op, Fut, V, E>(policy: P, operation: Op) -> Retrying<Op, Fut, P>
         where
-            P: AsRef<Policy>,
+            P: AsPolicy,
             Op: FnMut(Attempt) -> Fut,
             Fut: ::core::future::Future<Output = Result<V, E>>,
         {
@@ -45,7 +50,7 @@ macro_rules! adapter {
             open: Op,
         ) -> stream::RetryStream<$timer, V, E, stream::Flow<stream::Once<Op>>, P>
         where
-            P: AsRef<Policy>,
+            P: AsPolicy,
             Op: FnMut(Attempt) -> Fut,
             Fut: ::core::future::Future<Output = Result<S, E>>,
             S: stream::Stream<Item = Result<V, E>>,
@@ -65,7 +70,7 @@ macro_rules! adapter {
             advance: A,
         ) -> stream::RetryStream<$timer, V, E, stream::Flow<stream::Resume<Op, C, A>>, P>
         where
-            P: AsRef<Policy>,
+            P: AsPolicy,
             C: Clone,
             Op: FnMut(Attempt, C) -> Fut,
             Fut: ::core::future::Future<Output = Result<S, E>>,

@@ -23,7 +23,8 @@ impl Attempt {
     }
 
     /// The time this attempt had when it began, to pass to its own I/O: the least of what the
-    /// policy's deadline, `.timeout` and `.attempt_timeout` leave. `None` if none is set.
+    /// policy's deadline, `.timeout` and `.attempt_timeout` leave. It is never zero, and `None` if
+    /// none of them is set.
     #[inline]
     #[must_use]
     pub const fn remaining(&self) -> Option<Duration> {

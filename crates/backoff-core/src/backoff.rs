@@ -3,7 +3,7 @@ use core::time::Duration;
 use rand_core::Rng;
 
 use crate::decision::History;
-use crate::{Classify, Clock, Policy, Retry, Stop};
+use crate::{AsPolicy, Classify, Clock, Retry, Stop};
 
 /// The decisions of one call, for a caller that keeps the count and does the waiting.
 ///
@@ -25,7 +25,7 @@ pub struct Backoff<P, R, C> {
     history: History,
 }
 
-impl<P: AsRef<Policy>, R: Rng, C: Clock> Backoff<P, R, C> {
+impl<P: AsPolicy, R: Rng, C: Clock> Backoff<P, R, C> {
     /// Begins a call. The deadline counts from here, so make one `Backoff` for each call.
     #[inline]
     pub fn new(policy: P, rng: R, clock: C) -> Self {

@@ -57,6 +57,14 @@ impl<E> Classified<E> {
     }
 }
 
+/// Attaches the error's own verdict, so that it survives in an `anyhow::Error` or a `Box`.
+impl<E: Classify> From<E> for Classified<E> {
+    fn from(cause: E) -> Self {
+        let verdict = cause.classify();
+        Self::new(cause, verdict)
+    }
+}
+
 impl<E> Classify for Classified<E> {
     #[inline]
     fn classify(&self) -> Verdict {

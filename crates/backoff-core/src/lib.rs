@@ -84,6 +84,7 @@ mod driver;
 mod event;
 #[cfg(feature = "embedded-hal")]
 pub mod hal;
+mod looped;
 #[cfg(feature = "std")]
 mod manual;
 mod nap;
@@ -107,6 +108,7 @@ pub use common::*;
 pub use nap::sleep_on;
 pub use retrier::{Retrier, Wait};
 pub use retrying::{Retrying, retry_on};
+pub use timer::{SleepFn, Timer};
 
 /// The names that every adapter re-exports.
 #[doc(hidden)]
@@ -130,7 +132,7 @@ pub mod common {
     #[cfg(feature = "std")]
     pub use crate::manual::{ManualClock, ManualSleep};
     pub use crate::options;
-    pub use crate::policy::{LongRetryAfter, Policy};
+    pub use crate::policy::{AsPolicy, LongRetryAfter, Policy};
     pub use crate::reason::Reason;
     pub use crate::retry::Retry;
     pub use crate::rng::FastRng;
@@ -138,9 +140,8 @@ pub mod common {
     pub use crate::stop::Stop;
     pub use crate::stopped::Stopped;
     #[cfg(feature = "stream")]
-    pub use crate::stream::{self, source::Restartable};
+    pub use crate::stream::source::Restartable;
     #[cfg(feature = "std")]
     pub use crate::throttle::Throttle;
-    pub use crate::timer::{SleepFn, Timer};
     pub use crate::verdict::{Classify, Verdict};
 }

@@ -7,8 +7,7 @@ use crate::{Jitter, Reason, Schedule, nanos};
 
 /// Everything that decides a retry: the schedule, the limits, and how hints are treated.
 ///
-/// Start from a preset or from a [`Schedule`]. Whatever takes a policy takes `&Policy`, `Policy`,
-/// `Arc<Policy>` or any other `AsRef<Policy>`.
+/// Start from a preset or from a [`Schedule`].
 ///
 /// ```
 /// use backoff_core::Policy;
@@ -32,6 +31,18 @@ pub struct Policy {
     pub(crate) retry_after_fraction: u64,
     only: Reasons,
 }
+
+/// A policy as every function takes it: `&Policy`, `Policy`, `Arc<Policy>` or any other
+/// `AsRef<Policy>`. It exists to explain a mistake in the compiler's error.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a policy",
+    note = "a `Schedule` becomes a `Policy` by naming a limit: `.max_attempts(n)`, `.max_retries(n)`, `.deadline(d)` or `.forever()`",
+    note = "a `Config` becomes one with `Policy::try_from(config)`"
+)]
+pub trait AsPolicy: AsRef<Policy> {}
+
+#[diagnostic::do_not_recommend]
+impl<P: AsRef<Policy>> AsPolicy for P {}
 
 /// What to do when a server's hint is longer than [`Policy::max_retry_after`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,7 +71,7 @@ impl Policy {
             .max_attempts(6)
             .on_long_retry_after(LongRetryAfter::Backoff);
 
-    pub(crate) const UNLIMITED: u64 = u64::MAX;
+    const UNLIMITED: u64 = u64::MAX;
 
     pub(crate) const fn unlimited(schedule: Schedule) -> Self {
         Self {
@@ -78,6 +89,21 @@ impl Policy {
     /// Replaces the schedule, and keeps every other setting.
     pub const fn schedule(mut self, schedule: Schedule) -> Self {
         self.schedule = schedule;
+        self
+    }
+
+    /// Replaces the schedule's jitter.
+    ///
+    /// # Panics
+    /// If a proportional jitter is outside 0 to 1.
+    #[track_caller]
+    pub const fn jitter(self, jitter: Jitter) -> Self {
+        self.schedule(self.schedule.jitter(jitter))
+    }
+
+    /// Removes both limits: the count and the deadline.
+    pub const fn forever(mut self) -> Self {
+        (self.max_retries, self.deadline) = (Self::UNLIMITED, None);
         self
     }
 
@@ -99,7 +125,7 @@ impl Policy {
     /// Stops as soon as a wait would end `deadline` or more after the call began.
     ///
     /// Attempts count as well as waits, but a running attempt is never interrupted: that is the
-    /// `.timeout` option's job.
+    /// `.timeout` option's job. The count still applies, unless [`forever`](Self::forever) came first.
     pub const fn deadline(mut self, deadline: Duration) -> Self {
         self.deadline = Some(deadline);
         self

@@ -10,14 +10,14 @@ use crate::driver::{Driver, Parts};
 use crate::nap::Nap;
 use crate::options::*;
 use crate::run::{Failure, Interrupt};
-use crate::{Attempt, Policy, Reason, Timer};
+use crate::{AsPolicy, Attempt, Policy, Reason, Timer};
 
 /// Retries an async operation on any [`Timer`]. Each adapter's `retry` is this, with its own.
 #[inline]
 pub fn retry_on<T, P, Op, Fut, V, E>(timer: T, policy: P, operation: Op) -> Retrying<T, Op, Fut, P>
 where
     T: Timer,
-    P: AsRef<Policy>,
+    P: AsPolicy,
     Op: FnMut(Attempt) -> Fut,
     Fut: Future<Output = Result<V, E>>,
 {

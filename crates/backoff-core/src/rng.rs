@@ -10,7 +10,8 @@ use rand_core::TryRng;
 pub struct FastRng(pub(crate) fastrand::Rng);
 
 impl FastRng {
-    /// A generator that gives the same words for the same seed, on every platform.
+    /// A generator that gives the same words for the same seed on every platform, as long as the
+    /// version of fastrand is the same.
     #[inline]
     #[must_use]
     pub const fn with_seed(seed: u64) -> Self {

@@ -41,8 +41,10 @@ pub(crate) struct Failure<E> {
     silence: Duration,
     /// Set when the call ends whatever the policy says.
     pub(crate) veto: Option<Stop>,
-    /// Whether a stream advanced, if that is to restart the count.
-    pub(crate) progressed: Option<bool>,
+    /// Whether the attempt was a stream that had delivered an item.
+    pub(crate) committed: bool,
+    /// Whether only such an attempt may restart the count.
+    pub(crate) resets_on_progress: bool,
 }
 
 impl<E> Failure<E> {
@@ -61,7 +63,8 @@ impl<E> Failure<E> {
             cause,
             silence,
             veto: None,
-            progressed: None,
+            committed: false,
+            resets_on_progress: false,
         }
     }
 
@@ -167,9 +170,12 @@ impl<O, M> Run<O, M> {
     where
         O: Stack<E>,
     {
+        // A sleep can overshoot the deadline, and sockets refuse a timeout of zero.
+        const LEAST: Duration = Duration::from_nanos(1);
+        let left = sooner(self.time_left(clock), self.options.attempt_left(clock));
         Attempt {
             number: self.history.retries.saturating_add(1),
-            remaining: sooner(self.time_left(clock), self.options.attempt_left(clock)),
+            remaining: left.map(|left| left.max(LEAST)),
         }
     }
 
@@ -233,9 +239,9 @@ impl<O, M> Run<O, M> {
             return Err(stop);
         }
         // Each condition that the caller set must hold, and at least one must be set.
-        let healthy = self.options.was_healthy(failure.silence, clock);
-        if let (Some(true), Some(true) | None) | (None, Some(true)) = (healthy, failure.progressed)
-        {
+        let healthy = self.was_healthy(failure, clock);
+        let progressed = failure.resets_on_progress.then_some(failure.committed);
+        if let (Some(true), Some(true) | None) | (None, Some(true)) = (healthy, progressed) {
             self.history = History::begin(self.options.policy(), clock);
         }
         let retry = {
@@ -246,6 +252,18 @@ impl<O, M> Run<O, M> {
         // Last, so that a retry that is not made costs the budget nothing.
         self.options.permit()?;
         Ok(retry)
+    }
+
+    /// `None` without `.reset_after`.
+    #[inline(always)]
+    fn was_healthy<E>(&self, failure: &Failure<E>, clock: &impl Clock) -> Option<bool>
+    where
+        O: Stack<E>,
+    {
+        let lasted = self.options.was_healthy(failure.silence, clock)?;
+        // An attempt that cannot be dropped shows that it hung by using all of its time.
+        let hung = !failure.committed && self.options.attempt_left(clock) == Some(Duration::ZERO);
+        Some(lasted && !hung)
     }
 
     /// Ends the call by dropping the running attempt.
@@ -271,25 +289,5 @@ impl<O, M> Run<O, M> {
         self.options.leave();
         self.options.observe(event);
         self.output.finish(stop, error)
-    }
-
-    /// In the loop form, ends one call and begins the next.
-    pub(crate) fn succeed_and_restart<E>(&mut self, clock: &impl Clock)
-    where
-        O: Stack<E>,
-        M: Output<E>,
-    {
-        self.options.succeeded(clock);
-        self.output.clear();
-        self.restart(clock);
-    }
-
-    /// In the loop form, begins a call and its first attempt.
-    pub(crate) fn restart<E>(&mut self, clock: &impl Clock)
-    where
-        O: Stack<E>,
-    {
-        self.begin(clock);
-        self.options.attempt_begins(clock);
     }
 }

@@ -77,7 +77,8 @@ impl Verdict {
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not say which failures are worth a retry",
-    note = "add `.when(|e| ..)`, `.classify(|e| ..)` or `.any_error()`, or implement `Classify` for `{Self}`"
+    note = "add `.when(|e| ..)`, `.classify(|e| ..)` or `.any_error()`, or implement `Classify` for `{Self}`",
+    note = "for `anyhow::Error` or `Box<dyn Error>`, add `.classify(|e| classify_error(e.as_ref()))`"
 )]
 pub trait Classify {
     /// What this failure means.

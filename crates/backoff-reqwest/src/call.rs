@@ -80,6 +80,12 @@ pub(crate) fn final_error(
 }
 
 fn last_response(stopped: Stopped<Error>) -> Result<Response, Stopped<Error>> {
-    let error = final_error(stopped, |error| error.response().is_some())?;
-    Ok(error.into_response().expect("only a reply is wanted"))
+    let stop = stopped.stop();
+    // A 200 that holds an error would pass the caller's `error_for_status`.
+    let shows_failure =
+        |error: &Error| error.response().is_some_and(|it| !it.status().is_success());
+    let error = final_error(stopped, shows_failure)?;
+    let mut response = error.into_response().expect("only a reply is wanted");
+    response.extensions_mut().insert(stop);
+    Ok(response)
 }

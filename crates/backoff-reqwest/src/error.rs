@@ -3,7 +3,7 @@
 use std::error::Error as StdError;
 use std::{fmt, io};
 
-use backoff_tokio::{Classify, Reason, Verdict};
+use backoff_tokio::{Classified, Classify, Reason, Verdict};
 use reqwest::Response;
 
 use crate::events::MAX_EVENT_BYTES;
@@ -16,7 +16,8 @@ use crate::{ModelEvent, transport};
 #[derive(Debug)]
 pub struct Error {
     cause: Box<Cause>,
-    verdict: Verdict,
+    /// Wrapped so that `classify_error` finds it, and does not judge by the `source`.
+    verdict: Classified<fmt::Error>,
     attempt: u32,
 }
 
@@ -78,7 +79,7 @@ impl Error {
     fn new(cause: Cause, verdict: Verdict) -> Self {
         Self {
             cause: Box::new(cause),
-            verdict,
+            verdict: Classified::new(fmt::Error, verdict),
             attempt: 0,
         }
     }
@@ -105,7 +106,7 @@ impl Error {
     }
 
     pub(crate) fn made_permanent(mut self) -> Self {
-        self.verdict = Verdict::PERMANENT;
+        self.verdict = Classified::permanent(fmt::Error);
         self
     }
 
@@ -144,7 +145,7 @@ impl Error {
 /// The verdict is permanent if the request must not be sent again, whatever the failure was.
 impl Classify for Error {
     fn classify(&self) -> Verdict {
-        self.verdict
+        self.verdict.classify()
     }
 }
 
@@ -188,6 +189,11 @@ fn describe(error: &reqwest::Error, f: &mut fmt::Formatter<'_>) -> fmt::Result {
 }
 
 impl StdError for Error {
+    #[expect(deprecated, reason = "it is how `classify_error` finds a verdict")]
+    fn cause(&self) -> Option<&dyn StdError> {
+        self.verdict.cause()
+    }
+
     fn source(&self) -> Option<&(dyn StdError + 'static)> {
         match &*self.cause {
             Cause::Transport(error) => Some(error),

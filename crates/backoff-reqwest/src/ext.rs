@@ -1,6 +1,6 @@
 //! The three ways to send a request with retries.
 
-use backoff_tokio::Policy;
+use backoff_tokio::AsPolicy;
 use reqwest::RequestBuilder;
 
 use crate::judge::Form;
@@ -20,12 +20,12 @@ pub trait RetryExt: sealed::Sealed {
     ///
     /// reqwest does not say whether a failure to connect came after a redirect. If a POST may do its
     /// work and then redirect, turn the client's redirects off or send an `Idempotency-Key`.
-    fn retry<'a>(self, policy: impl AsRef<Policy>) -> RetryRequest<'a>;
+    fn retry<'a>(self, policy: impl AsPolicy) -> RetryRequest<'a>;
 
     /// Retries a call to a model provider, by [`backoff_llm::classify`]. Add options, then await it.
     ///
     /// The request counts as safe to repeat. If a failed call may still be billed, as in image
-    /// generation, use a policy with [`only_rate_limited`](Policy::only_rate_limited).
+    /// generation, use a policy with [`only_rate_limited`](crate::Policy::only_rate_limited).
     ///
     /// Up to 64 KiB of an error's body are read to classify it, for up to 2 seconds. Up to 16 MiB of
     /// a JSON answer are [buffered](RetryRequest::buffer_body), so one that is cut short or holds an
@@ -38,7 +38,7 @@ pub trait RetryExt: sealed::Sealed {
     /// let response = request.retry_model_call(&Policy::MODEL_CALL).await?;
     /// # Ok(()) }
     /// ```
-    fn retry_model_call<'a>(self, policy: impl AsRef<Policy>) -> RetryRequest<'a>;
+    fn retry_model_call<'a>(self, policy: impl AsPolicy) -> RetryRequest<'a>;
 
     /// Retries a model call whose answer is server-sent events. Add options, then call
     /// [`into_stream`](RetryModelStream::into_stream).
@@ -56,19 +56,19 @@ pub trait RetryExt: sealed::Sealed {
     /// }
     /// # Ok(()) }
     /// ```
-    fn retry_model_stream<'a>(self, policy: impl AsRef<Policy>) -> RetryModelStream<'a>;
+    fn retry_model_stream<'a>(self, policy: impl AsPolicy) -> RetryModelStream<'a>;
 }
 
 impl RetryExt for RequestBuilder {
-    fn retry<'a>(self, policy: impl AsRef<Policy>) -> RetryRequest<'a> {
+    fn retry<'a>(self, policy: impl AsPolicy) -> RetryRequest<'a> {
         RetryRequest::new(self, Settings::new(*policy.as_ref(), Form::Plain))
     }
 
-    fn retry_model_call<'a>(self, policy: impl AsRef<Policy>) -> RetryRequest<'a> {
+    fn retry_model_call<'a>(self, policy: impl AsPolicy) -> RetryRequest<'a> {
         RetryRequest::new(self, Settings::new(*policy.as_ref(), Form::ModelCall))
     }
 
-    fn retry_model_stream<'a>(self, policy: impl AsRef<Policy>) -> RetryModelStream<'a> {
+    fn retry_model_stream<'a>(self, policy: impl AsPolicy) -> RetryModelStream<'a> {
         RetryModelStream::new(self, Settings::new(*policy.as_ref(), Form::ModelStream))
     }
 }

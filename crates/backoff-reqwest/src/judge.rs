@@ -14,6 +14,14 @@ use crate::body::ReadAhead;
 /// How long an error's body is waited for before its status decides.
 const PATIENCE: Duration = Duration::from_secs(2);
 
+const JSON: &[&str] = &["application/json"];
+/// The last two are what a server says when its author named no type.
+const EVENTS: &[&str] = &[
+    "text/event-stream",
+    "text/plain",
+    "application/octet-stream",
+];
+
 const MODEL_ANSWER_BYTES: usize = 16 * 1024 * 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,10 +50,12 @@ impl Judge {
         if !self.is_refusal(&response) {
             return self.accept(response).await;
         }
-        if self.form == Form::Plain {
-            let now = SystemTime::now();
-            let verdict = backoff_http::classify(response.status(), response.headers(), now);
-            return Err(Error::reply(response, verdict));
+        let by_status = (self.form == Form::Plain).then(|| {
+            backoff_http::classify(response.status(), response.headers(), SystemTime::now())
+        });
+        // A reply that is retried is read even so, which frees its connection for the retry.
+        if by_status == Some(Verdict::PERMANENT) {
+            return Err(Error::reply(response, Verdict::PERMANENT));
         }
         // A stalled body must not turn the provider's answer into a timeout.
         let left = limits.into_iter().flatten();
@@ -53,22 +63,22 @@ impl Judge {
         let patience = halves.fold(PATIENCE, Duration::min);
         let mut reply = ReadAhead::new(response);
         let _ = timeout(patience, reply.fill(MAX_BODY_BYTES)).await;
-        let verdict = model_verdict(&reply);
+        let verdict = by_status.unwrap_or_else(|| model_verdict(&reply));
         Err(Error::reply(reply.into_response(), verdict))
     }
 
     fn is_refusal(self, response: &Response) -> bool {
         let status = response.status();
         match self.form {
-            // JSON in place of events is an error, or else a call that did not ask for a stream.
-            Form::ModelStream => !status.is_success() || is_json(response) == Some(true),
+            // Anything in place of events is an error, or else a call that did not ask for them.
+            Form::ModelStream => !status.is_success() || has_type(response, EVENTS) == Some(false),
             Form::Plain | Form::ModelCall => status.is_client_error() || status.is_server_error(),
         }
     }
 
     /// Reads as much of a success as is to be buffered, which may yet show it to be a failure.
     async fn accept(self, response: Response) -> Result<Response, Error> {
-        let is_answer = self.form == Form::ModelCall && is_json(&response) != Some(false);
+        let is_answer = self.form == Form::ModelCall && has_type(&response, JSON) != Some(false);
         let default = if is_answer { MODEL_ANSWER_BYTES } else { 0 };
         let limit = self.buffer.unwrap_or(default);
         if limit == 0 || !response.status().is_success() {
@@ -99,8 +109,8 @@ fn reports_error(body: &[u8]) -> bool {
 }
 
 /// `None` if the response does not say.
-fn is_json(response: &Response) -> Option<bool> {
+fn has_type(response: &Response, types: &[&str]) -> Option<bool> {
     let value = response.headers().get(CONTENT_TYPE)?.to_str().ok()?;
     let essence = value.split(';').next()?.trim();
-    Some(essence.eq_ignore_ascii_case("application/json"))
+    Some(types.iter().any(|name| essence.eq_ignore_ascii_case(name)))
 }

@@ -41,6 +41,7 @@ mod transport;
 #[doc(inline)]
 pub use backoff_core::common::*;
 pub use backoff_llm::EventKind;
+pub use backoff_tokio;
 pub use error::Error;
 pub use events::ModelEvent;
 pub use ext::RetryExt;

@@ -2,7 +2,7 @@
 
 use std::error::Error as _;
 
-use backoff_tokio::{Policy, Stopped};
+use backoff_tokio::{AsPolicy, Stopped};
 use futures_util::lock::Mutex;
 use http::Extensions;
 use reqwest::{Request, Response};
@@ -37,14 +37,14 @@ pub struct RetryMiddleware {
 
 impl RetryMiddleware {
     /// Retries as [`RetryExt::retry`](crate::RetryExt::retry) does.
-    pub fn new(policy: impl AsRef<Policy>) -> Self {
+    pub fn new(policy: impl AsPolicy) -> Self {
         let settings = Settings::new(*policy.as_ref(), Form::Plain);
         Self { settings }
     }
 
     /// Retries as [`RetryExt::retry_model_call`](crate::RetryExt::retry_model_call) does.
     /// A streamed answer is retried only until its headers arrive.
-    pub fn model_calls(policy: impl AsRef<Policy>) -> Self {
+    pub fn model_calls(policy: impl AsPolicy) -> Self {
         let settings = Settings::new(*policy.as_ref(), Form::ModelCall);
         Self { settings }
     }

@@ -13,8 +13,8 @@ use crate::settings::{Settings, response_options, shared_options};
 /// A retried request: add options, then await it. [`RetryExt`](crate::RetryExt) makes one.
 ///
 /// When the retries end on an error status, that response is the `Ok` value, with its headers and
-/// body, as it is without retries. The error is for a last attempt that got no whole response, and
-/// for cancellation.
+/// body, as it is without retries. Its extensions hold the [`Stop`](crate::Stop). The error is for a
+/// last attempt that got no whole response or an error under status 200, and for cancellation.
 #[derive(Debug)]
 #[must_use = "a request is sent only when it is awaited"]
 pub struct RetryRequest<'a> {

@@ -4,7 +4,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use backoff_tokio::{Classified, Classify, Policy, Reason, Verdict, retry};
+use backoff_tokio::{Classified, Policy, Reason, Verdict, retry};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
@@ -27,10 +27,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
 
 /// One attempt. Each failure gets its verdict where it happens.
 async fn ask(address: SocketAddr) -> Result<String, Classified<io::Error>> {
-    let reply = read_reply(address).await.map_err(|error| {
-        let verdict = error.classify();
-        Classified::new(error, verdict)
-    })?;
+    let reply = read_reply(address).await?;
     let failure = |text: &str| io::Error::other(text);
     let hint = reply
         .strip_prefix("WAIT ")

@@ -204,3 +204,20 @@ fn silent_stream_is_closed_by_a_signal_or_the_timeout() {
         }
     }
 }
+
+#[test]
+fn ready_finishes_a_wait_that_was_dropped() {
+    let world = World::new();
+    world.pass(100);
+    let mut retrier = crate::adapter::Retrier::new(POLICY).timer(world.timer());
+    assert_eq!(
+        world.run(async { retrier.wait(limited(1, secs(30))).now_or_never() }),
+        None
+    );
+    world.pass(10);
+    assert_eq!(
+        (world.run(retrier.ready()), world.now()),
+        (Ok(()), secs(130))
+    );
+    assert_eq!(retrier.attempt().number(), 2);
+}

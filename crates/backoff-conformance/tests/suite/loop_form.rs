@@ -108,3 +108,43 @@ fn ready_waits_for_the_throttle() {
         world.now()
     );
 }
+
+#[test]
+fn ready_begins_a_new_call_after_a_pause_or_a_stop() {
+    let world = World::new();
+    let policy = POLICY.max_attempts(2).deadline(secs(60));
+    let mut retrier = Retrier::new(policy).timer(world.timer()).detailed();
+    for _ in 0..2 {
+        world.pass(300);
+        assert_eq!(
+            retrier.attempt().remaining(),
+            Some(std::time::Duration::from_nanos(1))
+        );
+        assert!(world.settle(retrier.ready()).is_ok());
+        assert_eq!(retrier.attempt().remaining(), Some(secs(60)));
+        assert!(world.settle(retrier.wait(network(1))).is_ok());
+        assert_eq!(
+            outcome(world.settle(retrier.wait(network(2)))),
+            (Stop::Exhausted, 2, Some(2))
+        );
+    }
+}
+
+#[test]
+fn ready_at_the_top_of_the_loop_changes_nothing() {
+    let run = |every_time: bool| {
+        let (world, throttle) = (World::new(), Throttle::new());
+        let mut retrier = Retrier::new(POLICY)
+            .timer(world.timer())
+            .throttle(&throttle);
+        let stopped = (1..9).find_map(|number| {
+            if every_time || number == 1 {
+                assert!(world.settle(retrier.ready()).is_ok());
+            }
+            world.settle(retrier.wait(limited(number, secs(10)))).err()
+        });
+        (stopped.map(|stopped| stopped.attempts()), world.now())
+    };
+    assert_eq!(run(true), run(false));
+    assert_eq!(run(true).0, Some(4));
+}

@@ -226,3 +226,18 @@ fn nested_retries_do_not_multiply() {
         (Verdict::PERMANENT, 4)
     );
 }
+
+#[test]
+fn attempt_that_used_all_its_time_is_not_healthy() {
+    for (lasts, attempts) in [(29, 7), (30, 4)] {
+        let world = World::new();
+        let mut steps = vec![(lasts, Err(network(1))); 6];
+        steps.push((0, Ok(7)));
+        let script = Script::new(steps);
+        let call = call!(world, POLICY, script)
+            .attempt_timeout(secs(30))
+            .reset_after(secs(10));
+        assert_eq!(world.run(call).is_ok(), attempts == 7);
+        assert_eq!(script.starts().len(), attempts);
+    }
+}

@@ -245,3 +245,14 @@ fn nothing_is_read_ahead_and_dropping_closes_the_connection() {
     drop(items);
     assert_eq!(script.connections(), 0);
 }
+
+#[test]
+fn committed_stream_is_healthy_long_after_its_attempt_timeout() {
+    let connection = |item: u32| (0, Ok(vec![(0, Ok(item)), (30, Err(network(item)))]));
+    let steps: Vec<_> = (0..6).map(connection).chain([serves([], None)]).collect();
+    let (world, script) = (World::new(), Script::new(steps));
+    let stream = resumed!(world, POLICY, script)
+        .attempt_timeout(secs(5))
+        .reset_after(secs(10));
+    assert!(items!(world, stream).eq((0..6).map(Ok)));
+}

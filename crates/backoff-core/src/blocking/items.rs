@@ -10,7 +10,7 @@ use crate::stream::flow::{Completion, Ending, Next};
 use crate::stream::preamble::Hold;
 use crate::stream::source::Source;
 use crate::stream::{CompleteWhen, Flow, Once, Restart, Resume, stream_options};
-use crate::{Attempt, Policy};
+use crate::{AsPolicy, Attempt, Policy};
 
 /// Retries an iterator of results on any [`Sleeper`].
 pub fn retry_stream_on<S, P, Op, I, V, E>(
@@ -20,7 +20,7 @@ pub fn retry_stream_on<S, P, Op, I, V, E>(
 ) -> RetryStream<S, V, E, Flow<Once<Op>>, P>
 where
     S: Sleeper,
-    P: AsRef<Policy>,
+    P: AsPolicy,
     Op: FnMut(Attempt) -> Result<I, E>,
     I: IntoIterator<Item = Result<V, E>>,
 {
@@ -37,7 +37,7 @@ pub fn resume_stream_on<S, P, C, Op, A, I, V, E>(
 ) -> RetryStream<S, V, E, Flow<Resume<Op, C, A>>, P>
 where
     S: Sleeper,
-    P: AsRef<Policy>,
+    P: AsPolicy,
     C: Clone,
     Op: FnMut(Attempt, C) -> Result<I, E>,
     I: IntoIterator<Item = Result<V, E>>,

@@ -5,14 +5,14 @@ use core::marker::PhantomData;
 use super::{CancelSignal, Sleeper};
 use crate::driver::Driver;
 use crate::options::*;
-use crate::{Attempt, Policy};
+use crate::{AsPolicy, Attempt, Policy};
 
 /// Retries a blocking operation on any [`Sleeper`].
 #[inline]
 pub fn retry_on<S, P, Op, V, E>(sleeper: S, policy: P, operation: Op) -> Retrying<S, Op, E, P>
 where
     S: Sleeper,
-    P: AsRef<Policy>,
+    P: AsPolicy,
     Op: FnMut(Attempt) -> Result<V, E>,
 {
     Retrying::new(Driver::new(sleeper, policy), operation)

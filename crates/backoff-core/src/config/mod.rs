@@ -6,6 +6,7 @@ mod value;
 use core::time::Duration;
 use std::boxed::Box;
 use std::collections::BTreeSet;
+use std::format;
 use std::sync::{Mutex, PoisonError};
 use std::vec::Vec;
 
@@ -109,6 +110,8 @@ const JITTERS: [(&str, Jitter); 5] = [
     ("decorrelated", Jitter::Decorrelated),
 ];
 
+const JITTER_FORMS: &str = "none, full, equal, proportional, decorrelated, or a number from 0 to 1";
+
 const LONG_HINTS: [(&str, LongRetryAfter); 3] = [
     ("stop", LongRetryAfter::Stop),
     ("backoff", LongRetryAfter::Backoff),
@@ -142,7 +145,7 @@ impl Config {
         Ok(policy)
     }
 
-    fn limit(&self, mut policy: Policy) -> Result<Policy, ConfigError> {
+    fn limit(&self, policy: Policy) -> Result<Policy, ConfigError> {
         let attempts = read!(self.max_attempts, Setting::limit);
         match (attempts, read!(self.max_retries, Setting::limit)) {
             (None, None) => Ok(policy),
@@ -157,10 +160,7 @@ impl Config {
             _ => match policy.schedule.get_growth() {
                 Growth::Constant if policy.schedule.get_base().is_zero() => Err(hot_loop("base")),
                 Growth::Steps([.., Duration::ZERO]) => Err(hot_loop("steps")),
-                _ => {
-                    policy.max_retries = Policy::UNLIMITED;
-                    Ok(policy)
-                }
+                _ => Ok(policy.forever()),
             },
         }
     }
@@ -173,10 +173,13 @@ impl Config {
                 .map_err(ConfigError::invalid)?;
         }
         let jitter = read!(self.jitter, |it| {
-            it.number()
-                .map(Jitter::Proportional)
-                .or_else(|_| it.choice(&JITTERS))
+            let named = || it.choice(&JITTERS).map_err(|_| it.expected(JITTER_FORMS));
+            it.number().map(Jitter::Proportional).or_else(|_| named())
         });
+        if jitter == Some(Jitter::Decorrelated) && schedule.get_growth() != Schedule::DOUBLING {
+            let problem = "is decorrelated, which sets the growth: remove `schedule`, `multiplier` and `steps`";
+            return Err(ConfigError::new("jitter", problem));
+        }
         let immediate = read!(self.immediate_retries, Setting::count);
         schedule
             .immediate_retries(immediate.unwrap_or(preset.get_immediate_retries()))
@@ -219,11 +222,16 @@ impl Config {
                     "is zero, so the waits never grow: use `immediate_retries`",
                 );
             }
-            _ => Schedule::checked(
-                growth.unwrap_or(preset.get_growth()),
-                base.unwrap_or(preset.get_base()),
-                cap.unwrap_or(preset.get_cap()),
-            ),
+            _ => {
+                let (base, cap) = (
+                    base.unwrap_or(preset.get_base()),
+                    cap.unwrap_or(preset.get_cap()),
+                );
+                let checked = Schedule::checked(growth.unwrap_or(preset.get_growth()), base, cap);
+                // Either may be the preset's, which the file does not show.
+                let problem = format!("({base:?}) is above `cap` ({cap:?}): set both");
+                return checked.or_else(|_| refuse("base", &problem));
+            }
         };
         checked.map_err(ConfigError::invalid)
     }

@@ -109,7 +109,7 @@ impl Setting {
         letters(&self.text) == letters(name)
     }
 
-    fn expected(&self, what: &str) -> ConfigError {
+    pub(super) fn expected(&self, what: &str) -> ConfigError {
         ConfigError::new(self.field, &format!("must be {what}, not {:?}", self.text))
     }
 }

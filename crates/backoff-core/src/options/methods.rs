@@ -88,6 +88,8 @@ macro_rules! shared_options {
         }
 
         /// Takes each retry from a shared [`Budget`](crate::Budget), which successes refill.
+        ///
+        /// With several, they are charged in order until one refuses.
         #[cfg(target_has_atomic = "32")]
         #[inline]
         pub fn budget<B: Shared<$crate::Budget>>(

@@ -14,6 +14,7 @@ use crate::{Classify, Clock, Event, Policy, Reason, Stop, Verdict};
 #[diagnostic::on_unimplemented(
     message = "this retry needs one more option",
     note = "if `{E}` does not implement `Classify`, add `.when(|e| ..)`, `.classify(|e| ..)` or `.any_error()`",
+    note = "for `anyhow::Error` or `Box<dyn Error>`, add `.classify(|e| classify_error(e.as_ref()))`",
     note = "without `std`, add `.rng(FastRng::with_seed(..))`, with a seed that differs between devices"
 )]
 pub trait Options<E>: Stack<E> + Classifies<E> + Draws {}
@@ -30,7 +31,8 @@ impl<E, O: HasPolicy + Layer<E>> Stack<E> for O {}
 
 #[diagnostic::on_unimplemented(
     message = "`{E}` does not say which failures are worth a retry",
-    note = "add `.when(|e| ..)`, `.classify(|e| ..)` or `.any_error()`, or implement `Classify` for `{E}`"
+    note = "add `.when(|e| ..)`, `.classify(|e| ..)` or `.any_error()`, or implement `Classify` for `{E}`",
+    note = "for `anyhow::Error` or `Box<dyn Error>`, add `.classify(|e| classify_error(e.as_ref()))`"
 )]
 pub trait Classifies<E> {
     fn verdict(&mut self, error: &E) -> Verdict;

@@ -12,7 +12,7 @@ use super::source::Source;
 use super::{CompleteWhen, Flow, Once, Restart, Resume, stream_options};
 use crate::driver::Driver;
 use crate::options::*;
-use crate::{Attempt, Policy, Timer};
+use crate::{AsPolicy, Attempt, Policy, Timer};
 
 /// Retries a stream on any [`Timer`]. Each adapter's `retry_stream` is this, with its own.
 pub fn retry_stream_on<T, P, Op, Fut, S, V, E>(
@@ -22,7 +22,7 @@ pub fn retry_stream_on<T, P, Op, Fut, S, V, E>(
 ) -> RetryStream<T, V, E, Flow<Once<Op>>, P>
 where
     T: Timer,
-    P: AsRef<Policy>,
+    P: AsPolicy,
     Op: FnMut(Attempt) -> Fut,
     Fut: Future<Output = Result<S, E>>,
     S: Stream<Item = Result<V, E>>,
@@ -44,7 +44,7 @@ pub fn resume_stream_on<T, P, C, Op, A, Fut, S, V, E>(
 ) -> RetryStream<T, V, E, Flow<Resume<Op, C, A>>, P>
 where
     T: Timer,
-    P: AsRef<Policy>,
+    P: AsPolicy,
     C: Clone,
     Op: FnMut(Attempt, C) -> Fut,
     Fut: Future<Output = Result<S, E>>,

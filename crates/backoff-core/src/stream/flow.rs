@@ -146,7 +146,8 @@ impl<S, H, K> Flow<S, H, K> {
         self.hold.discard();
         let committed = core::mem::take(&mut self.committed);
         failure.veto = (committed && !S::RECOVERS).then_some(Stop::Committed);
-        failure.progressed = self.source.resets_on_progress().then_some(committed);
+        failure.committed = committed;
+        failure.resets_on_progress = self.source.resets_on_progress();
         match run.failed(failure.cancelled_if(cancelled), clock) {
             Ok(retry) => Next::Retry {
                 wait: retry.delay(),

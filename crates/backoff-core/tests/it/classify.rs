@@ -78,6 +78,8 @@ fn transient_cause_is_found_under_wrappers() {
 fn attached_verdict_outranks_the_cause_under_it() {
     let limited = anyhow::Error::new(Classified::retry_after(fmt::Error, secs(3))).context("a");
     assert_eq!(classify_error(limited.as_ref()), hint(secs(3)));
+    let own = anyhow::Error::new(Classified::from(stopped(reset)));
+    assert_eq!(classify_error(own.as_ref()), Verdict::PERMANENT);
     let boxed: Box<dyn Error> = Classified::permanent(reset()).into();
     assert_eq!(classify_error(&*boxed), Verdict::PERMANENT);
     let carried = io::Error::new(ErrorKind::TimedOut, Classified::permanent(fmt::Error));

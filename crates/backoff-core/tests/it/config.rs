@@ -32,13 +32,14 @@ const STORED: &str = include_str!("../fixtures/policy-v1.toml");
 fn stored_policies_open_whole() {
     const DAYS: &[Duration] = &[secs(1), secs(3600), secs(172_800)];
     const SHORT: &[Duration] = &[secs(1), secs(5)];
-    let fibonacci = Schedule::fibonacci(secs(1), secs(8)).jitter(Jitter::Decorrelated);
+    let fibonacci = Schedule::fibonacci(secs(1), secs(8)).jitter(Jitter::Equal);
     let linear = Schedule::linear(ms(500), secs(30))
         .jitter(Jitter::Full)
         .max_retries(4);
     let expected = [
         ("every_field", every_field()),
         ("empty", Policy::DEFAULT),
+        ("decorrelated", Policy::DEFAULT.jitter(Jitter::Decorrelated)),
         (
             "steps",
             Schedule::steps(DAYS)
@@ -151,6 +152,7 @@ fn bad_settings_are_errors_that_name_the_field() {
         ("schedule = 'linear'\nmultiplier = 2", "multiplier"),
         ("jitter = 20", "jitter"),
         ("jitter = true", "jitter"),
+        ("jitter = 'decorrelated'\nmultiplier = 3", "jitter"),
         ("retry_after_jitter = -0.1", "retry_after_jitter"),
         ("immediate_retries = -1", "immediate_retries"),
         ("max_attempts = 0", "max_attempts"),
@@ -176,6 +178,11 @@ fn bad_settings_are_errors_that_name_the_field() {
         let error = from_toml(text).expect_err(text);
         assert!(error.contains(&format!("`{field}`")), "{text}: {error}");
     }
+    let preset_base = from_toml("cap = '100ms'").unwrap_err();
+    assert_eq!(
+        preset_base,
+        "`base` (500ms) is above `cap` (100ms): set both"
+    );
     let error = serde_json::from_str::<Policy>(r#"{"steps": ["1s", null]}"#).unwrap_err();
     assert!(error.to_string().contains("`steps`"), "{error}");
 }

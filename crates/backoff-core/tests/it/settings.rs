@@ -47,6 +47,10 @@ fn schedule_names_its_only_limit() {
     let schedule = Schedule::constant(secs(1));
     let limits = |policy: Policy| (policy.get_max_retries(), policy.get_deadline());
     assert_eq!(limits(schedule.forever()), (None, None));
+    assert_eq!(
+        limits(Policy::DEFAULT.deadline(secs(5)).forever()),
+        (None, None)
+    );
     assert_eq!(limits(schedule.deadline(secs(5))), (None, Some(secs(5))));
     assert_eq!(limits(schedule.max_retries(0)), (Some(0), None));
 }

@@ -10,6 +10,8 @@ fn a_megabyte_header_counts_as_absent() {
     assert_eq!(hint(&[("retry-after", &huge)]), None);
     let pairs = [("retry-after-ms", &*huge), ("retry-after", "2")];
     assert_eq!(hint(&pairs), ms(2000));
+    let padded = |length: usize| hint(&[("retry-after", &format!("{:>length$}", 2))]);
+    assert_eq!((padded(4096), padded(4097)), (ms(2000), None));
 }
 
 #[test]

@@ -18,6 +18,7 @@ fn a_body_that_is_empty_cut_or_html_leaves_the_status_to_decide() {
 #[test]
 fn nothing_past_64_kib_is_read() {
     let padded = |length: usize| " ".repeat(length - QUOTA.len()) + QUOTA;
+    assert_eq!(MAX_BODY_BYTES, 65_536);
     assert_eq!(verdict(429, &[], padded(MAX_BODY_BYTES)), PERMANENT);
     assert_eq!(verdict(429, &[], padded(65_537)), RATE_LIMITED);
 }

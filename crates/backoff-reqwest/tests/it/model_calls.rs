@@ -20,7 +20,10 @@ async fn a_spent_quota_is_one_call_and_no_wait() {
 async fn a_providers_answer_decides_even_if_its_body_is_then_cut() {
     for status in [200, 429] {
         let server = after(Reply::json(status, QUOTA).then(Ending::Cut));
-        let mut response = post(&server).retry_model_call(QUICK).await.unwrap();
+        let result = post(&server).retry_model_call(QUICK).await;
+        assert_eq!(result.is_err(), status == 200);
+        let mut response =
+            result.unwrap_or_else(|stopped| stopped.into_error().unwrap().into_response().unwrap());
         assert_eq!(response.chunk().await.unwrap().unwrap(), QUOTA);
         assert!(response.chunk().await.is_err());
         assert_eq!(server.calls(), 1);
@@ -68,9 +71,10 @@ async fn a_paid_call_is_repeated_only_after_a_rate_limit() {
 }
 
 #[tokio::test]
-async fn the_last_error_after_a_200_is_returned_as_the_response() {
+async fn the_last_error_after_a_200_is_an_error_that_keeps_its_response() {
     let server = Server::script([Reply::json(200, OVERLOADED)]);
-    let response = post(&server).retry_model_call(QUICK).await.unwrap();
+    let stopped = post(&server).retry_model_call(QUICK).await.unwrap_err();
+    let response = stopped.into_error().unwrap().into_response().unwrap();
     assert_eq!(response.text().await.unwrap(), OVERLOADED);
     assert_eq!(server.calls(), 3);
 }

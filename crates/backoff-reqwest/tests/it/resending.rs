@@ -108,3 +108,15 @@ async fn a_stream_whose_body_cannot_be_replayed_is_opened_once() {
     assert_eq!(stopped.unwrap_err().stop(), Stop::Exhausted);
     assert_eq!(server.calls(), 1);
 }
+
+#[tokio::test]
+async fn an_unsafe_request_stays_permanent_for_an_outer_retry() {
+    let server = after(Reply::nothing(Ending::Reset));
+    let error = post(&server)
+        .retry(QUICK)
+        .await
+        .unwrap_err()
+        .into_error()
+        .unwrap();
+    assert_eq!(backoff_reqwest::classify_error(&error).reason(), None);
+}

@@ -21,6 +21,10 @@ async fn the_last_error_response_is_returned_whole() {
     let response = get(&server).retry(QUICK).await.unwrap();
     assert_eq!(response.status(), 503);
     assert_eq!(response.headers()["x-index"], "2");
+    assert_eq!(
+        response.extensions().get(),
+        Some(&backoff_reqwest::Stop::Exhausted)
+    );
     assert_eq!(response.text().await.unwrap(), "down 2");
     assert_eq!(server.calls(), 3);
 }
@@ -56,4 +60,19 @@ async fn a_megabyte_header_is_an_error_that_is_not_retried() {
     let stopped = get(&server).retry(QUICK).await.unwrap_err();
     assert!(stopped.error().unwrap().as_reqwest().is_some());
     assert_eq!(server.calls(), 1);
+}
+
+#[tokio::test]
+async fn a_retried_reply_frees_its_connection_for_the_retry() {
+    let server = after(
+        Reply::status(503)
+            .header("retry-after", "0.1")
+            .body("x".repeat(60_000)),
+    );
+    let client = crate::client();
+    let response = client.get(server.url()).retry(QUICK).await.unwrap();
+    assert_eq!(
+        (response.status().as_u16(), server.open_connections()),
+        (200, 1)
+    );
 }
