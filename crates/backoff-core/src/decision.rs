@@ -76,7 +76,7 @@ impl History {
         let immediate = policy.schedule.get_immediate_retries();
         let obeyed = hint.is_some_and(|hint| hint <= longest);
         let choice = match (hint, policy.on_long_retry_after) {
-            (None, _) if self.retries < immediate => return Ok(Duration::ZERO),
+            (None, _) if self.retries < immediate => Choice::Between(0, 0),
             (Some(hint), _) if obeyed => lengthened(hint, policy.retry_after_fraction),
             (Some(hint), LongRetryAfter::Stop) => return Err(Stop::RetryAfterTooLong(hint)),
             (Some(_), LongRetryAfter::Clamp) if !longest.is_zero() => return Ok(longest),

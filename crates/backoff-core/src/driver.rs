@@ -100,7 +100,8 @@ impl<T: Timer, O, M, W: Watch<T::Sleep>> Parts<'_, T, O, M, W> {
         ready!(nap.as_mut().poll(cx));
         if let Some(wait) = self.run.admit(self.timer, &|| cx.waker().clone())? {
             nap.set(Nap::new(self.timer, wait));
-            if nap.poll(cx).is_ready() {
+            if nap.as_mut().poll(cx).is_ready() {
+                nap.set(Nap::Over);
                 cx.waker().wake_by_ref();
             }
             return Poll::Pending;

@@ -2,7 +2,7 @@
 
 use core::future::poll_fn;
 use core::pin::{Pin, pin};
-use core::task::{Context, Poll, ready};
+use core::task::{Context, Poll};
 use core::time::Duration;
 
 use pin_project_lite::pin_project;
@@ -40,12 +40,11 @@ impl<S: Future> Nap<S> {
         }
     }
 
+    /// Once a timed nap is ready, it must be replaced before it is polled again.
     #[inline(always)]
     pub(crate) fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
         if let NapProjection::Timed { sleep } = self.as_mut().project() {
-            ready!(sleep.poll(cx));
-            self.set(Self::Over);
-            return Poll::Ready(());
+            return sleep.poll(cx).map(drop);
         }
         if let Self::Over = *self {
             return Poll::Ready(());
