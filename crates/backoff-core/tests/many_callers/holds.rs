@@ -10,8 +10,10 @@ use crate::scene::{LIMITED, ONCE, Scene, ms, secs};
 fn an_idle_throttle_reads_no_clock_and_never_sleeps() {
     let throttle = Throttle::new();
     let sleeper = SleepFn::new(|| unreachable!("read the clock"), |_| unreachable!("slept"));
-    let call = blocking::retry_on(sleeper, ONCE, |_| Ok::<_, Verdict>(7));
+    let call = blocking::retry_on(sleeper.clone(), ONCE, |_| Ok::<_, Verdict>(7));
     assert_eq!(call.throttle(&throttle).call().unwrap(), 7);
+    let retrier = blocking::Retrier::<_, Verdict, _>::on(sleeper, ONCE);
+    retrier.throttle(&throttle).ready().unwrap();
 }
 
 #[test]
