@@ -7,6 +7,7 @@ mod bench;
 mod ci;
 mod features;
 mod firmware;
+mod fuzz;
 mod lint;
 mod msrv;
 mod mutants;
@@ -70,6 +71,7 @@ const TASKS: &[(&str, Run, &str)] = &[
     ("package", Run::Check(package::run), "packaging, licences and banned dependencies"),
     ("api", Run::CheckWith(api::run), "the public API against its listing; `--write` rewrites it"),
     ("simulate", Run::Tool(simulate::run), "the tables and plots of many callers, or the waits of a policy file"),
+    ("fuzz", Run::Tool(fuzz::run), "each fuzz target, or those named, for two minutes; needs cargo-fuzz and nightly"),
 ];
 
 fn main() -> ExitCode {

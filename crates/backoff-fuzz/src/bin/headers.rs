@@ -1,0 +1,76 @@
+//! Any status and headers give a hint and a verdict that agree with each other and the manual.
+
+#![no_main]
+
+use std::time::{Duration, UNIX_EPOCH};
+
+use backoff_fuzz::{Reply, now};
+use backoff_http::http::{HeaderMap, HeaderValue};
+use backoff_http::{Verdict, classify, parse_wait, retry_after};
+use libfuzzer_sys::fuzz_target;
+
+fn check(
+    Reply {
+        status, headers, ..
+    }: &Reply<'_>,
+) {
+    let year = Duration::from_secs(365 * 86_400);
+    for now in [now(), UNIX_EPOCH - year, UNIX_EPOCH + year * 20_000] {
+        let (hint, verdict) = (retry_after(headers, now), classify(*status, headers, now));
+        assert_ne!(hint, Some(Duration::ZERO));
+        assert_eq!(verdict.retry_after(), verdict.reason().and(hint));
+        assert_eq!(
+            verdict.reason(),
+            classify(*status, headers, UNIX_EPOCH).reason()
+        );
+        if status.is_success() || text(headers, "x-should-retry") == Some("false") {
+            assert_eq!(verdict, Verdict::PERMANENT);
+        }
+    }
+    let whole = |name: &str| text(headers, name).and_then(positive_whole_number);
+    if let Some(milliseconds) = whole("retry-after-ms") {
+        let hint = retry_after(headers, now()).expect("a whole number is a hint");
+        assert!(hint.abs_diff(Duration::from_millis(milliseconds)) <= Duration::from_nanos(1));
+    }
+    for value in headers.values() {
+        check_alone(value);
+    }
+}
+
+/// Each value is also read as a wait, whichever header it came in.
+fn check_alone(value: &HeaderValue) {
+    let text = String::from_utf8_lossy(value.as_bytes());
+    let wait = parse_wait(&text);
+    assert_ne!(wait, Some(Duration::ZERO));
+    if let Some(seconds) = positive_whole_number(&text) {
+        assert_eq!(wait, Some(Duration::from_secs(seconds)));
+    }
+    if text.contains('-') {
+        assert_eq!(wait, None, "{text:?} is negative");
+    }
+    // A comma between digits may group thousands, so the wait is never shorter than without it.
+    let is_grouped = |part: &[u8]| matches!(part, [b'0'..=b'9', b',', b'0'..=b'9']);
+    if wait.is_some() && text.as_bytes().windows(3).any(is_grouped) {
+        assert!(
+            wait >= parse_wait(&text.replace(',', "")),
+            "{text:?} gave {wait:?}"
+        );
+    }
+}
+
+/// A header that is short enough to be read.
+fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    let value = headers.get(name).filter(|value| value.len() <= 4096)?;
+    Some(value.to_str().ok()?.trim())
+}
+
+fn positive_whole_number(text: &str) -> Option<u64> {
+    let number: u32 = text.trim().parse().ok()?;
+    (number > 0 && !text.contains('+')).then_some(number.into())
+}
+
+fuzz_target!(|input: &[u8]| {
+    if let Some(reply) = Reply::parse(input) {
+        check(&reply);
+    }
+});

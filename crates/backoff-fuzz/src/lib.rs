@@ -1,0 +1,9 @@
+//! What the fuzz targets in `src/bin` share. `cargo xtask fuzz` runs them.
+
+mod edges;
+mod reply;
+mod rules;
+
+pub use edges::{Count, Span};
+pub use reply::{Reply, now};
+pub use rules::{Call, REASONS};
