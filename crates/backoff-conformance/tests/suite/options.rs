@@ -81,6 +81,17 @@ fn logged_warns_once_for_each_retry() {
 }
 
 #[test]
+fn first_attempt_is_timed_from_its_own_start() {
+    let (world, script) = (World::new(), Script::new([(29, Err(network(1)))]));
+    world.pass(100);
+    let call = call!(world, POLICY.max_attempts(1), script).reset_after(secs(30));
+    assert_eq!(
+        outcome(world.run(call.detailed())),
+        (Stop::Exhausted, 1, Some(1))
+    );
+}
+
+#[test]
 fn jitter_is_fresh_for_each_call_unless_seeded() {
     let waits = |seed: Option<u64>| {
         let (world, script) = (World::new(), Script::new([(0, Err(network(1)))]));

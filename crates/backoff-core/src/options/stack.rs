@@ -253,3 +253,30 @@ impl<E> Judge<E> for AnyError {
         Verdict::retry(Reason::Other)
     }
 }
+
+#[cfg(all(test, feature = "std"))]
+mod tests {
+    use super::*;
+    use crate::Throttle;
+    use crate::options::{AttemptTimeout, ResetAfter, Throttled, Timeout};
+
+    fn is_open(option: impl Layer<()>) -> bool {
+        With(Policy::DEFAULT, option).is_open()
+    }
+
+    /// Only speed depends on the `true` answers, so no behaviour can show them.
+    #[test]
+    fn options_keep_a_call_off_the_quick_start_only_while_they_are_in_force() {
+        let throttle = Throttle::new();
+        for limit in [None, Some(Duration::from_secs(1))] {
+            limit.inspect(|until| throttle.hold_until(*until));
+            let open = [
+                is_open(Timeout::new(limit)),
+                is_open(AttemptTimeout::new(limit)),
+                is_open(ResetAfter::new(limit)),
+                is_open(Throttled::new(&throttle)),
+            ];
+            assert_eq!(open, [limit.is_none(); 4]);
+        }
+    }
+}

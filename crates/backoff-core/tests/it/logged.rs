@@ -112,6 +112,15 @@ fn timeout_is_logged_without_an_error() {
 }
 
 #[test]
+fn name_may_have_its_type_erased() {
+    let name: Arc<dyn options::Shared<str> + Send + Sync> = Arc::new("op");
+    assert_eq!(
+        events(|| fail_with("boom", name))[0]["fields"]["operation"],
+        "op"
+    );
+}
+
+#[test]
 fn no_name_turns_logging_off() {
     assert_eq!(events(|| fail_with("boom", None::<&str>)).len(), 0);
 }

@@ -100,3 +100,10 @@ fn closure_serves_as_an_async_timer() {
     assert_eq!(format!("{call:?}"), "Retrying { .. }");
     assert_eq!((clock.block_on(call), clock.now()), (Err(NETWORK), secs(3)));
 }
+
+#[test]
+fn retrier_and_its_wait_debug_without_their_closures() {
+    let mut retrier = Retrier::on(ManualClock::new(), Policy::DEFAULT).when(|_| true);
+    assert_eq!(format!("{retrier:?}"), "Retrier { .. }");
+    assert_eq!(format!("{:?}", retrier.wait(())), "Wait { .. }");
+}
