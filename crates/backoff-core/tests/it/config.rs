@@ -69,6 +69,13 @@ fn stored_policies_open_whole() {
 }
 
 #[test]
+fn null_is_a_field_left_out() {
+    let json = r#"{"max_attempts": 4, "max_retries": null, "cap": null}"#;
+    let policy: Policy = serde_json::from_str(json).unwrap();
+    assert_eq!(policy, Policy::DEFAULT.max_attempts(4));
+}
+
+#[test]
 fn config_survives_json_and_back() {
     let configs: BTreeMap<String, Config> = toml::from_str(STORED).unwrap();
     for config in configs.values() {
