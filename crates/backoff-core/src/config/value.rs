@@ -12,6 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use super::ConfigError;
 
+const DURATION_FORMS: &str = "a duration with a unit, such as \"500ms\" or \"1m 30s\" (largest unit \
+    first, weeks at most, no comma, and a fraction only on a last unit of hours or less)";
+
 /// Any value at all, so that a wrong one is reported with its field's name, in every format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -71,8 +74,7 @@ impl Setting {
         };
         // The comma in "1,500ms" may mark thousands or decimals.
         let duration = read().ok().filter(|_| !self.text.contains(','));
-        duration
-            .ok_or_else(|| self.expected("a duration with a unit, such as \"500ms\" or \"1m 30s\""))
+        duration.ok_or_else(|| self.expected(DURATION_FORMS))
     }
 
     pub(super) fn count(&self) -> Result<u32, ConfigError> {

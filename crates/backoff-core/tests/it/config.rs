@@ -195,6 +195,21 @@ fn bad_settings_are_errors_that_name_the_field() {
 }
 
 #[test]
+fn refused_duration_is_told_the_rule_that_it_broke() {
+    for (text, rule) in [
+        ("5", "with a unit"),
+        ("1.5 days", "fraction only on a last unit of hours or less"),
+        ("1.5m 10s", "fraction only on a last unit"),
+        ("30s 1m", "largest unit first"),
+        ("1 month", "weeks at most"),
+        ("1,5s", "no comma"),
+    ] {
+        let error = from_toml(&format!("deadline = '{text}'")).unwrap_err();
+        assert!(error.contains(rule) && error.contains(text), "{error}");
+    }
+}
+
+#[test]
 fn reloading_keeps_one_copy_of_the_steps() {
     let steps = || match from_toml("steps = ['3s', '4s']")
         .unwrap()

@@ -45,19 +45,19 @@ const FIELDS: [(&str, Kind); 18] = [
 
 const SECOND: u128 = 1_000_000_000;
 
-/// Each unit, and its length in nanoseconds.
-const UNITS: [(&str, u128); 11] = [
-    ("w", 7 * 86_400 * SECOND),
-    ("d", 86_400 * SECOND),
-    (" days", 86_400 * SECOND),
-    ("h", 3600 * SECOND),
-    ("m", 60 * SECOND),
-    ("M", 60 * SECOND),
-    ("s", SECOND),
-    (" seconds", SECOND),
-    ("ms", 1_000_000),
-    ("us", 1000),
-    ("ns", 1),
+/// No duration up to this may be refused as too long.
+const CENTURY: u128 = 36_525 * 86_400 * SECOND;
+
+/// Each unit's spellings, and its length in nanoseconds.
+const UNITS: [([&str; 2], u128); 8] = [
+    (["w", " weeks"], 7 * 86_400 * SECOND),
+    (["d", " days"], 86_400 * SECOND),
+    (["h", " Hours"], 3600 * SECOND),
+    (["m", "M"], 60 * SECOND),
+    (["s", " seconds"], SECOND),
+    (["ms", "MS"], 1_000_000),
+    (["us", " micros"], 1000),
+    (["ns", " nanos"], 1),
 ];
 
 #[derive(Debug)]
@@ -99,22 +99,29 @@ fn value(kind: Kind, input: &mut Unstructured<'_>) -> Result<(Value, Option<u128
     Ok((value, None))
 }
 
-/// A sum of terms such as `1.250s`, and its nanoseconds.
+/// A sum such as `2h 1.250s`, and its nanoseconds. Units descend and only a last term of hours or
+/// less has a fraction, since no other sum is accepted.
 fn duration(input: &mut Unstructured<'_>) -> Result<(String, u128)> {
     let (mut text, mut nanos) = (String::new(), 0);
-    for _ in 0..input.int_in_range(1..=4_u8)? {
-        let (Count(whole), &(unit, length)) = (input.arbitrary()?, input.choose(&UNITS)?);
+    let mut units = &UNITS[..];
+    loop {
+        let at = input.choose_index(units.len())?;
+        let ((spellings, length), Count(whole)) = (units[at], input.arbitrary()?);
+        units = &units[at + 1..];
+        let is_last = units.is_empty() || !input.arbitrary::<bool>()?;
         text += &whole.to_string();
         nanos += u128::from(whole) * length;
-        if length >= 1000 && input.arbitrary()? {
+        if is_last && (1000..=3600 * SECOND).contains(&length) && input.arbitrary()? {
             let thousandths = u128::from(input.int_in_range(0..=999_u16)?);
             text += &format!(".{thousandths:03}");
             nanos += thousandths * length / 1000;
         }
-        text += unit;
+        text += input.choose(&spellings)?;
+        if is_last {
+            return Ok((text, nanos));
+        }
         text += input.choose(&["", " "])?;
     }
-    Ok((text, nanos))
 }
 
 /// The value as text, with anything put into it.
@@ -179,4 +186,22 @@ fn check_kept(setting: &Setting, policy: &Policy) {
     }
 }
 
-fuzz_target!(|input: (Vec<Setting>, Call)| check(&input.0, &input.1));
+/// One bad setting hides the rest, so each duration is also tried alone, where any length is valid.
+fn check_alone(setting: &Setting) {
+    let (Some(written), text) = (setting.nanos, &setting.value) else {
+        return;
+    };
+    match serde_json::from_value::<Policy>(json!({ "deadline": text })) {
+        Ok(policy) => assert_eq!(
+            policy.get_deadline().map(|kept| kept.as_nanos()),
+            Some(written),
+            "{text}"
+        ),
+        Err(error) => assert!(written > CENTURY, "{error}"),
+    }
+}
+
+fuzz_target!(|input: (Vec<Setting>, Call)| {
+    input.0.iter().for_each(check_alone);
+    check(&input.0, &input.1);
+});
