@@ -118,6 +118,14 @@ fn first_try_success_uses_no_clock_timer_dice_or_heap() {
 }
 
 #[test]
+fn wait_with_no_range_draws_no_random_number() {
+    let policy = Policy::MODEL_CALL.jitter(Jitter::None);
+    let mut backoff = Backoff::new(policy, NoDice, no_time);
+    let mut wait = |retries: u32| backoff.next(retries, &Reason::Network).unwrap().delay();
+    assert_eq!([wait(0), wait(1)], [0, 1].map(Duration::from_secs));
+}
+
+#[test]
 fn retries_allocate_nothing_on_tokio_or_on_threads() {
     const QUICK: Policy = Schedule::constant(Duration::from_millis(1))
         .immediate_retries(1)

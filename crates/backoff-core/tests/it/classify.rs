@@ -124,6 +124,15 @@ fn classified_keeps_its_cause_reachable() {
 }
 
 #[test]
+#[expect(deprecated, reason = "older error reporters still follow `cause`")]
+fn reporter_that_follows_cause_prints_the_verdict() {
+    let error = Classified::retry_after(reset(), secs(1));
+    let causes = std::iter::successors(error.cause(), |link| (*link).cause());
+    let texts: Vec<String> = causes.map(ToString::to_string).collect();
+    assert_eq!(texts, ["a classified error", "rate_limited"]);
+}
+
+#[test]
 fn stopped_says_what_happened() {
     let text = "stopped after 3 attempts: no attempts are left (other): connection reset";
     assert_eq!(stopped(reset).to_string(), text);

@@ -2,6 +2,8 @@
 
 mod classify;
 mod config;
+#[cfg(feature = "defmt")]
+mod format;
 mod logged;
 mod manual;
 mod properties;
