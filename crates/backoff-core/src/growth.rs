@@ -60,7 +60,8 @@ fn exponential(base: u64, multiplier: f64, mut step: u32) -> u64 {
         factor = factor.times(factor);
         step >>= 1;
     }
-    wait.round()
+    // A product can lose its last bit, which would turn an endless base into a finite wait.
+    wait.round().max(base)
 }
 
 /// A number of at least 1: `digits / 2⁶⁴ × 2^width`, with the top bit of `digits` set.

@@ -244,3 +244,15 @@ fn retry_describes_itself() {
     let immediate = decide(Policy::MODEL_CALL, 0, NETWORK, 0).unwrap();
     assert_eq!(immediate.to_string(), "retry 1 of 5 at once (network)");
 }
+
+#[test]
+fn multiplier_of_one_never_shortens_the_base() {
+    let centuries = Duration::from_nanos((1 << 63) + 1);
+    for base in [ms(1), centuries, secs(1 << 51), Duration::MAX] {
+        let flat = Schedule::exponential(base, base).multiplier(1.0);
+        let policy = flat.jitter(Jitter::None).forever();
+        for retries in [0, 1, 201, u32::MAX] {
+            assert_eq!(range(policy, retries, NETWORK), (base, base));
+        }
+    }
+}
