@@ -11,7 +11,7 @@ use crate::limit::{Limit, Limiter};
 use crate::world::World;
 
 /// The default schedule with no limit, so that every job is done and only the cost differs.
-const POLICY: Policy = Policy::DEFAULT.get_schedule().forever();
+const POLICY: Policy = Policy::DEFAULT.forever();
 
 /// How a worker retries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

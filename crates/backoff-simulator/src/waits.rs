@@ -41,9 +41,7 @@ pub fn worst_total(policy: Policy, hints: bool) -> Option<Duration> {
 /// The waits before the deadline is applied.
 fn waits(policy: Policy, dice: u64, hint: Option<Duration>) -> impl Iterator<Item = Duration> {
     let retries = policy.get_max_retries().unwrap_or(u32::MAX);
-    let endless = (policy.get_schedule().forever())
-        .max_retry_after(policy.get_max_retry_after())
-        .retry_after_jitter(policy.get_retry_after_jitter());
+    let endless = policy.forever().only(&[Reason::Other]);
     let verdict = Verdict::retry(Reason::Other).after(hint.unwrap_or_default());
     let mut backoff = Backoff::new(endless, Loaded(dice), || Duration::ZERO);
     (0..retries).map_while(move |made| Some(backoff.next(made, &verdict)?.delay()))
