@@ -32,7 +32,7 @@
 //! | `tracing` | `.logged` |
 //! | `stream` | Retried streams and iterators |
 //! | `embedded-hal` | Any `DelayNs` as the sleeper |
-//! | `defmt` | `defmt::Format` for the public types |
+//! | `defmt` | `defmt::Format` for the data types that need no `std` |
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -45,8 +45,8 @@ extern crate std;
 
 /// `Debug` for a type that holds the caller's closures, which have none.
 macro_rules! opaque_debug {
-    ($name:ident<$($parameter:ident $(: $bound:ident)?),*>) => {
-        impl<$($parameter $(: $bound)?),*> core::fmt::Debug for $name<$($parameter),*> {
+    ($name:ident<$($life:lifetime,)? $($parameter:ident $(: $bound:ident)?),*>) => {
+        impl<$($parameter $(: $bound)?),*> core::fmt::Debug for $name<$($life,)? $($parameter),*> {
             fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
                 f.debug_struct(stringify!($name)).finish_non_exhaustive()
             }

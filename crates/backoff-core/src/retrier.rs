@@ -1,6 +1,5 @@
 //! The async loop form.
 
-use core::fmt;
 use core::pin::Pin;
 use core::task::{Context, Poll, ready};
 use core::time::Duration;
@@ -176,9 +175,4 @@ where
 }
 
 opaque_debug!(Retrier<T, E, O, M, W>);
-
-impl<T: Timer, E, O, M, W> fmt::Debug for Wait<'_, T, E, O, M, W> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Wait").finish_non_exhaustive()
-    }
-}
+opaque_debug!(Wait<'_, T: Timer, E, O, M, W>);

@@ -229,8 +229,8 @@ impl Config {
                 );
                 let checked = Schedule::checked(growth.unwrap_or(preset.get_growth()), base, cap);
                 // Either may be the preset's, which the file does not show.
-                let problem = format!("({base:?}) is above `cap` ({cap:?}): set both");
-                return checked.or_else(|_| refuse("base", &problem));
+                let problem = || format!("({base:?}) is above `cap` ({cap:?}): set both");
+                return checked.or_else(|_| refuse("base", &problem()));
             }
         };
         checked.map_err(ConfigError::invalid)
