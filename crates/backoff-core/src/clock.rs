@@ -4,7 +4,8 @@ use crate::nanos;
 
 /// A monotonic clock with any origin. Closures that return a `Duration` are clocks.
 ///
-/// It is read only when a deadline, a timeout, `reset_after` or an engaged throttle needs it.
+/// It is read only when a deadline, a timeout, `reset_after` or an engaged throttle needs it, and
+/// before each wait of the async loop form, so that a wait that is dropped can be finished.
 pub trait Clock {
     /// The time since the clock's origin.
     fn now(&self) -> Duration;

@@ -10,6 +10,9 @@
 //!
 //! An option that is not used is in no part, so it costs neither space nor time. Most code can
 //! write `impl Options<E>` and name nothing else here.
+//!
+//! The traits here are sealed, and serve only as bounds. The methods of their private supertraits
+//! are not part of the API, and may change.
 
 pub(crate) mod layer;
 #[cfg(feature = "tracing")]
