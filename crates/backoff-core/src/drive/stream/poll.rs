@@ -15,6 +15,10 @@ use crate::drive::driver::{Driver, Parts, Setback};
 use crate::options::{Options, Output, Watch};
 use crate::time::{Nap, Timer};
 
+/// The most items that one poll drops or holds, so that a flood of them cannot keep the executor
+/// or outrun `.attempt_timeout`.
+const ITEMS_PER_POLL: u32 = 1024;
+
 pin_project! {
     pub(super) struct Retried<T: Timer, F, Fut, S, O, M, W> {
         // First, so that a dropped stream is closed before its gates hear of it.
@@ -133,6 +137,7 @@ fn poll_item<T: Timer, Src: Source<V>, V, E, O: Options<E>, M, W: Watch<T::Sleep
     driver: &mut Parts<'_, T, O, M, W>,
     cx: &mut Context<'_>,
 ) -> Poll<Result<Src::Item, Ending<E>>> {
+    let mut taken = 0;
     let ending = loop {
         if let ending @ Some(_) = interruption(driver, cx) {
             break ending;
@@ -140,7 +145,14 @@ fn poll_item<T: Timer, Src: Source<V>, V, E, O: Options<E>, M, W: Watch<T::Sleep
         if let Some(item) = flow.release() {
             return Poll::Ready(Ok(item));
         }
-        match stream.as_mut().poll_next(cx) {
+        let next = if taken < ITEMS_PER_POLL {
+            stream.as_mut().poll_next(cx)
+        } else {
+            cx.waker().wake_by_ref();
+            Poll::Pending
+        };
+        taken += 1;
+        match next {
             Poll::Ready(Some(Ok(item))) => {
                 driver.disarm();
                 if let Some(item) = flow.accept(item, || driver.call.commit(driver.timer)) {

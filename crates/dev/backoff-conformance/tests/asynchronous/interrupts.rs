@@ -5,10 +5,11 @@ use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use backoff_conformance::*;
-use futures::FutureExt;
+use futures::{FutureExt, StreamExt};
 
 use crate::adapter::{
-    Clock, Event, ManualClock, NoClock, Reason, Restartable, Schedule, SleepFn, Stop, retry,
+    Clock, Event, ManualClock, NoClock, Progress, Reason, Restartable, Schedule, SleepFn, Stop,
+    retry, retry_stream,
 };
 use crate::suite::{outcome, serves};
 use crate::{World, items};
@@ -190,6 +191,26 @@ fn attempt_timeout_covers_a_stream_only_until_it_commits() {
     let stream = stream!(world, POLICY, script).preamble(|item| *item >= 100);
     assert!(items!(world, stream.attempt_timeout(secs(5))).eq([Ok(1), Ok(2)]));
     assert_eq!(script.starts(), [0, 6]);
+}
+
+#[test]
+fn flood_of_heartbeats_shares_the_executor_and_meets_the_attempt_timeout() {
+    let (clock, attempts) = (ManualClock::new(), Cell::new(0));
+    let stream = retry_stream(POLICY, async |attempt| {
+        attempts.set(attempt.number());
+        Ok(futures::stream::repeat(Ok::<u32, Reason>(100)).take(1_000_000))
+    })
+    .timer(clock.clone())
+    .progress(|_| Progress::Heartbeat { is_whole: false })
+    .attempt_timeout(secs(5));
+    let mut stream = std::pin::pin!(stream.into_stream());
+    assert!(stream.next().now_or_never().is_none());
+    assert_eq!(attempts.get(), 1);
+    for wait in [5, 1] {
+        clock.advance(secs(wait));
+        assert!(stream.next().now_or_never().is_none());
+    }
+    assert_eq!(attempts.get(), 2);
 }
 
 #[test]
