@@ -36,7 +36,9 @@ pub use thread::ThreadSleeper;
 #[cfg(feature = "stream")]
 pub mod stream {
     pub use backoff_core::blocking::{Items, RetryStream};
-    pub use backoff_core::stream::{CompleteWhen, Flow, Once, Preamble, Restart, Resume};
+    pub use backoff_core::stream::{
+        CompleteWhen, Flow, Once, Preamble, ProgressBy, Restart, Resume,
+    };
 }
 
 /// A retried call: add options, then `.call()` it.

@@ -101,7 +101,7 @@ pub mod common {
     pub use crate::gate::budget::Budget;
     #[cfg(feature = "std")]
     pub use crate::gate::throttle::{Throttle, Throttles};
-    pub use crate::gate::{Gate, Quota};
+    pub use crate::gate::{Gate, GateError, Quota};
     #[cfg(feature = "std")]
     pub use crate::options::{settings::Settings, wakeup::Wakeup};
     pub use crate::policy::{

@@ -70,7 +70,7 @@ impl<T, B> Failover<T, B> {
 
     /// Calls `operation` with a target until it succeeds or `policy` stops. `timer` is an
     /// adapter's, such as `TokioTimer`. Add options, then await it.
-    pub fn retry<Tm, P, Op, Fut, V, E>(
+    pub fn retry_on<Tm, P, Op, Fut, V, E>(
         &self,
         timer: Tm,
         policy: P,
@@ -101,9 +101,9 @@ impl<T, B> Failover<T, B> {
             .gate(route)
     }
 
-    /// As [`retry`](Self::retry), for blocking code. `sleeper` is an adapter's, such as
+    /// As [`retry_on`](Self::retry_on), for blocking code. `sleeper` is an adapter's, such as
     /// `ThreadSleeper`. Add options, then `.call()` it.
-    pub fn retry_blocking<S, P, Op, V, E>(
+    pub fn blocking_retry_on<S, P, Op, V, E>(
         &self,
         sleeper: S,
         policy: P,

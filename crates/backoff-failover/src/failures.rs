@@ -53,7 +53,7 @@ impl<E> Failures<E> {
 impl<E> TargetFailure<E> {
     /// The target's name.
     #[must_use]
-    pub fn target(&self) -> &str {
+    pub fn target_name(&self) -> &str {
         &self.name
     }
 

@@ -16,7 +16,7 @@
 //!     Target::new("eu", "eu.example.com"),
 //!     Target::new("us", "us.example.com"),
 //! ])?;
-//! let call = regions.retry(TokioTimer, &Policy::DEFAULT, |host, _| async move { fetch(&host).await });
+//! let call = regions.retry_on(TokioTimer, &Policy::DEFAULT, |host, _| async move { fetch(&host).await });
 //! let answer = call.await.unwrap();
 //! assert_eq!((answer.target.name(), answer.value), ("us", 7));
 //! # Ok(()) }
@@ -56,12 +56,9 @@ pub use backoff_core::common::*;
 #[cfg(feature = "reqwest")]
 pub use backoff_reqwest;
 pub use blame::{Blame, Overrule};
-pub use breaker::{Breaker, BreakerError, BreakerPass, BreakerState};
+pub use breaker::{Breaker, BreakerState};
 pub use failover::{Failover, NoTargets};
 pub use failures::{Failures, TargetFailure};
 #[cfg(feature = "reqwest")]
-pub use model::{ByCause, ModelRequest};
-#[cfg(feature = "stream")]
-pub use stream::Opening;
+pub use model::ModelRequest;
 pub use target::Target;
-pub use tried::Tried;

@@ -115,7 +115,7 @@ impl<T, B: Overrule<Error>> Failover<T, B> {
         };
         (self
             .by_cause(policy.as_ref())
-            .retry(TokioTimer, policy, send))
+            .retry_on(TokioTimer, policy, send))
         .observe(release)
     }
 
@@ -161,7 +161,7 @@ impl<T, B: Overrule<Error>> Failover<T, B> {
         };
         (self
             .by_cause(policy.as_ref())
-            .retry_stream(TokioTimer, policy, open))
+            .retry_stream_on(TokioTimer, policy, open))
         .observe(release)
         .progress(move |_| *lock(&latest))
     }

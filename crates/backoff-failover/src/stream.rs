@@ -21,7 +21,7 @@ use crate::tried::{Tried, Usher};
 impl<T, B> Failover<T, B> {
     /// Opens a stream at a target, and fails over unseen until its first item. After that it does
     /// so only if it is `.restartable()`, with a marker. Add options, then call `.into_stream()`.
-    pub fn retry_stream<Tm, P, Op, Fut, S, V, E>(
+    pub fn retry_stream_on<Tm, P, Op, Fut, S, V, E>(
         &self,
         timer: Tm,
         policy: P,
@@ -58,8 +58,8 @@ impl<T, B> Failover<T, B> {
             .gate(route)
     }
 
-    /// As [`retry_stream`](Self::retry_stream), for an iterator. Add options, then iterate over it.
-    pub fn retry_stream_blocking<S, P, Op, I, V, E>(
+    /// As [`retry_stream_on`](Self::retry_stream_on), for an iterator. Add options, then iterate over it.
+    pub fn blocking_retry_stream_on<S, P, Op, I, V, E>(
         &self,
         sleeper: S,
         policy: P,

@@ -51,5 +51,5 @@ pub use reply::{Dialect, Reply, ReplyKind};
 pub use resend::{is_idempotent, was_turned_away};
 pub use status::{apply_headers, classify};
 #[cfg(feature = "hyper")]
-pub use transport::{classify_broken_body, classify_link, classify_transport, was_never_processed};
+pub use transport::{classify_broken_body, classify_chain, classify_link, was_never_processed};
 pub use wait::parse_wait;

@@ -20,7 +20,7 @@ const MINUTE: Duration = Duration::from_secs(60);
 /// | Headers | Sent by | Their reset is |
 /// | --- | --- | --- |
 /// | `x-ratelimit-{limit,remaining,reset}-{requests,tokens}`, perhaps with `-minute` or the like | OpenAI, Azure, Groq, Cerebras, Mistral | [`Quota::full_in`] |
-/// | `anthropic-ratelimit-{requests,input-tokens,tokens}-*` | Anthropic | [`Quota::full_in`] |
+/// | `anthropic-ratelimit-{requests,input-tokens,tokens}-*` | Anthropic, whose limits are for a minute | [`Quota::full_in`] |
 /// | `x-ratelimit-{limit,remaining,reset,reset-after}` | GitHub, Discord | [`Quota::reset`] |
 /// | `RateLimit` and `RateLimit-Policy` | the IETF draft | [`Quota::reset`] |
 ///

@@ -25,19 +25,19 @@ const PASSING_CONNECT_FAILURES: [&str; 3] = [
 /// | a connection that closes before the reply; an HTTP/2 reset | `Network` |
 /// | hyper's timeout; tokio's `Elapsed` | `Timeout` |
 /// | a rejected certificate, a reply that cannot be parsed | permanent |
-pub fn classify_transport(error: &(dyn Error + 'static)) -> Verdict {
+pub fn classify_chain(error: &(dyn Error + 'static)) -> Verdict {
     classify_error_with(error, classify_link)
 }
 
-/// What [`classify_transport`] knows of one link, for a [`classify_error_with`] that knows more.
+/// What [`classify_chain`] knows of one link, for a [`classify_error_with`] that knows more.
 pub fn classify_link(link: &(dyn Error + 'static)) -> Option<Verdict> {
     reason(link).map(Verdict::retry)
 }
 
-/// As [`classify_transport`], for an error met in a reply's body: a broken connection is then
+/// As [`classify_chain`], for an error met in a reply's body: a broken connection is then
 /// `StreamIncomplete`.
 pub fn classify_broken_body(error: &(dyn Error + 'static)) -> Verdict {
-    let verdict = classify_transport(error);
+    let verdict = classify_chain(error);
     match verdict.reason() {
         None | Some(Reason::Timeout) => verdict,
         Some(_) => Verdict::retry(Reason::StreamIncomplete),

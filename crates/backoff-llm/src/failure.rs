@@ -32,7 +32,7 @@ pub enum Cause {
     /// The provider has no room for the request now.
     Overload,
     /// Too many requests or tokens were sent in a short time.
-    RateLimit,
+    RateLimited,
     /// Anything else, such as a fault in the server or a cut answer.
     Unknown,
 }
@@ -47,7 +47,7 @@ impl fmt::Display for Cause {
             Self::RefusedContent => "refused content",
             Self::BadRequest => "bad request",
             Self::Overload => "overload",
-            Self::RateLimit => "rate limit",
+            Self::RateLimited => "rate limit",
             Self::Unknown => "unknown cause",
         })
     }

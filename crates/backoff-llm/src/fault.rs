@@ -144,7 +144,7 @@ pub(crate) struct Meaning {
     pub(crate) verdict: Verdict,
 }
 
-pub(crate) const RATE_LIMIT: Meaning = Meaning::passing(Cause::RateLimit, Reason::RateLimited);
+pub(crate) const RATE_LIMIT: Meaning = Meaning::passing(Cause::RateLimited, Reason::RateLimited);
 pub(crate) const OVERLOAD: Meaning = Meaning::passing(Cause::Overload, Reason::ServerError);
 pub(crate) const SERVER_ERROR: Meaning = Meaning::passing(Cause::Unknown, Reason::ServerError);
 pub(crate) const SPENT_QUOTA: Meaning = Meaning::lasting(Cause::SpentQuota);

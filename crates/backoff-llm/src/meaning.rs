@@ -46,7 +46,7 @@ fn by_status(fault: &Fault<'_>) -> Meaning {
     });
     let verdict = reason.map_or(Verdict::PERMANENT, Verdict::retry);
     let cause = match (status, reason) {
-        (_, Some(Reason::RateLimited)) => Cause::RateLimit,
+        (_, Some(Reason::RateLimited)) => Cause::RateLimited,
         (498 | 503 | 529, _) => Cause::Overload,
         (401 | 403, _) => Cause::BadKey,
         (402, _) => Cause::SpentQuota,

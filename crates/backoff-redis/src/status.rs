@@ -84,11 +84,11 @@ impl Change {
     pub(crate) fn log(&self) {
         match self {
             Self::Failed(error) => tracing::warn!(
-                target: "backoff_redis",
+                target: "backoff",
                 %error,
                 "throttles keep to a local share until the fleet is in touch again"
             ),
-            Self::Rejoined => tracing::info!(target: "backoff_redis", "rejoined the fleet"),
+            Self::Rejoined => tracing::info!(target: "backoff", "rejoined the fleet"),
         }
     }
 }

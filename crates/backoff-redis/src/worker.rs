@@ -83,6 +83,14 @@ impl Worker {
             let times = self.entries.iter().filter_map(|it| it.member.due(now));
             wake = times.fold(tick, Duration::min);
         }
+        let held = self.entries.iter().filter(|it| it.is_held()).count();
+        if held > 0 {
+            tracing::warn!(
+                target: "backoff",
+                throttles = held,
+                "the fleet was dropped before its throttles, which are no longer shared"
+            );
+        }
         // The last news goes out, and the others get this process's share at once.
         let everyone: Vec<usize> = (0..self.entries.len()).collect();
         self.exchange(&everyone, Member::leave);
@@ -113,14 +121,12 @@ impl Worker {
 
     /// Only the roster hands out throttles, so under its lock one that nobody holds stays so.
     fn forget_unused(&mut self, now: Duration) {
-        // The roster and the member hold one count each.
-        let is_unheld = |it: &Entry| Arc::strong_count(it.member.throttle()) == 2;
         self.entries.retain_mut(|entry| {
-            if !is_unheld(entry) || !entry.member.is_spent(now) {
+            if entry.is_held() || !entry.member.is_spent(now) {
                 return true;
             }
             let mut state = self.roster.lock();
-            !is_unheld(entry) || state.throttles.remove(&entry.name).is_none()
+            entry.is_held() || state.throttles.remove(&entry.name).is_none()
         });
         (self.others)
             .retain(|node, _| self.entries.iter().any(|it| it.node.as_ref() == Some(node)));
@@ -189,6 +195,11 @@ impl Worker {
 }
 
 impl Entry {
+    /// Whether the program holds the throttle. The roster and the member hold one count each.
+    fn is_held(&self) -> bool {
+        Arc::strong_count(self.member.throttle()) > 2
+    }
+
     fn take(&mut self, answer: Answer, now: Duration) -> Result<(), Error> {
         let error = match answer {
             Answer::Heard(reply) => {

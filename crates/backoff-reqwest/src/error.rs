@@ -90,7 +90,8 @@ impl Error {
 
     /// The cause, and the provider's code and message, if a model call failed by its reply or events.
     ///
-    /// A response that is the call's result has the same in its extensions.
+    /// A response that is the call's result has it in its extensions, as it was before any
+    /// `classify_reply`.
     #[must_use]
     pub fn failure(&self) -> Option<&Failure> {
         self.said.as_ref().map(|said| &said.failure)

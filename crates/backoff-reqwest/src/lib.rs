@@ -19,7 +19,7 @@
 //!
 //! This crate turns on none of reqwest's features, so the TLS backend is the one that you choose.
 //!
-//! Features: `middleware` for `RetryMiddleware`, and `serde` for `Config`.
+//! Features: `middleware` for `RetryMiddleware`, `serde` for `Config`, and `metrics` for `.metered`.
 
 #![forbid(unsafe_code)]
 #![cfg_attr(docsrs, feature(doc_cfg))]

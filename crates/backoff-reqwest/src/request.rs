@@ -57,8 +57,8 @@ impl<'a> RetryRequest<'a> {
 
     /// Sends the request as one `attempt` of a retry of your own, such as a failover.
     ///
-    /// Its reply is judged as usual, and its gates hear of quotas. Its policy, timeouts and other
-    /// options take no part.
+    /// Its reply is judged as usual, `on_response` sees it, and its gates hear of quotas. Its
+    /// policy, timeouts and other options take no part.
     ///
     /// # Errors
     /// For any failure, an error status too. Call [`Error::release`] on one that you go on to retry.

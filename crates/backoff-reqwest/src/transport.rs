@@ -3,7 +3,7 @@
 use std::error::Error as StdError;
 use std::time::UNIX_EPOCH;
 
-use backoff_http::{classify_link, classify_transport};
+use backoff_http::classify_link;
 use backoff_tokio::{Reason, Verdict, classify_error_with};
 use reqwest::header::HeaderMap;
 
@@ -25,7 +25,7 @@ pub fn classify(error: &reqwest::Error) -> Verdict {
     if error.is_timeout() {
         return Verdict::retry(Reason::Timeout);
     }
-    let is_broken = error.is_dns() || classify_transport(error).reason().is_some();
+    let is_broken = error.is_dns() || backoff_http::classify_chain(error).reason().is_some();
     if error.is_builder() || error.is_redirect() || !is_broken {
         return Verdict::PERMANENT;
     }

@@ -9,16 +9,16 @@ use tower::load_shed::error::Overloaded;
 use tower::timeout::error::Elapsed;
 
 /// What a layer's [`BoxError`] downcasts to if the call ended with no error of its last attempt's:
-/// it ran out of time, or a gate refused it.
+/// it ran out of time, or a gate refused it. `RetryLayer::grpc` ends with a `Status` instead.
 pub type Interrupted = Stopped<Arc<dyn Error + Send + Sync>>;
 
 /// As [`classify_error`](crate::classify_error), and it knows the errors of tower's layers too:
 /// a timeout's is `Timeout`, and a shed load's is `Other`.
-pub fn classify_boxed(error: &(dyn Error + 'static)) -> Verdict {
+pub fn classify_chain(error: &(dyn Error + 'static)) -> Verdict {
     classify_error_with(error, classify_layer)
 }
 
-/// What [`classify_boxed`] knows of one link.
+/// What [`classify_chain`] knows of one link.
 pub(crate) fn classify_layer(link: &(dyn Error + 'static)) -> Option<Verdict> {
     if link.is::<Elapsed>() || link.is::<tokio::time::error::Elapsed>() {
         return Some(Verdict::retry(Reason::Timeout));

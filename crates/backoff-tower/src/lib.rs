@@ -49,9 +49,8 @@ pub mod requests;
 
 #[doc(inline)]
 pub use backoff_core::common::*;
-pub use error::{Interrupted, classify_boxed};
+pub use error::{Interrupted, classify_chain};
 #[cfg(feature = "grpc")]
-#[doc(inline)]
-pub use grpc::{classify_status, classify_status_with};
+pub use grpc::status::{classify_status, classify_status_with};
 pub use layer::{RetryLayer, RetryService};
 pub use tower::BoxError;

@@ -9,7 +9,8 @@ pub struct Attempt {
 }
 
 impl Attempt {
-    /// Which attempt this is, from 1. It starts again whenever the count is reset.
+    /// Which attempt this is, from 1. When the count is reset, as by `.reset_after`, the attempt
+    /// that has just failed counts as the first.
     #[inline]
     #[must_use]
     pub const fn number(&self) -> u32 {

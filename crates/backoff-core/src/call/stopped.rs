@@ -65,6 +65,7 @@ impl<E> Stopped<E> {
     ///
     /// That is the last attempt's error, or else one made from the [`stop`](Self::stop): if the
     /// last attempt returned none, or the call was cancelled. It is never an earlier attempt's.
+    /// The result is classified as any `E` is, so an outer retry may repeat the call.
     pub fn flatten(self) -> E
     where
         E: From<Stop>,
@@ -72,7 +73,8 @@ impl<E> Stopped<E> {
         self.flatten_with(|stopped| stopped.stop.into())
     }
 
-    /// As [`flatten`](Self::flatten), for an error that `make` builds.
+    /// As [`flatten`](Self::flatten), for an error that `make` builds. It can see the
+    /// [`reason`](Self::reason), and so tell a timeout from a refusal.
     pub fn flatten_with(mut self, make: impl FnOnce(Self) -> E) -> E {
         let is_last_word = self.fresh && self.stop != Stop::Cancelled;
         (self.error.take_if(|_| is_last_word)).unwrap_or_else(|| make(self))

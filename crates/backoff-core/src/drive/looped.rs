@@ -9,7 +9,7 @@ use crate::options::Output;
 use crate::time::{Clock, nanos};
 
 /// A turn is asked for again after this, since a gate may have closed.
-const TURN_LASTS: Duration = Duration::from_millis(100);
+const STALE_AFTER: Duration = Duration::from_millis(100);
 
 pub(super) struct Looped<T, E, O, M, W> {
     pub(super) driver: Driver<T, O, M, W>,
@@ -72,7 +72,7 @@ impl<T: Clock, E, O: Hooks<E>, M: Output<E>, W> Looped<T, E, O, M, W> {
     pub(super) fn waited(&mut self, has_retry: bool) {
         let Driver { call, timer, .. } = &mut self.driver;
         // A plain call has no gate that could close.
-        let mut stale = || (call.output.detail(Seal)).map(|_| nanos::add(timer.now(), TURN_LASTS));
+        let mut stale = || (call.output.detail(Seal)).map(|_| nanos::add(timer.now(), STALE_AFTER));
         self.next = if has_retry {
             Next::UseTurn(stale())
         } else {

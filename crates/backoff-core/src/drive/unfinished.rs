@@ -2,7 +2,7 @@ use core::error::Error;
 use core::fmt;
 
 use crate::call::Stopped;
-use crate::failure::{Classify, Stop, Verdict};
+use crate::failure::{Classify, Stop, Tag, Verdict};
 
 /// The error of a call with `.until`: why it stopped, and the last value that was not ready.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,7 +65,22 @@ impl<V, E: fmt::Display> fmt::Display for Unfinished<V, E> {
 
 impl<V: fmt::Debug, E: Error + 'static> Error for Unfinished<V, E> {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
-        Some(&self.stopped)
+        self.stopped.source()
+    }
+
+    fn cause(&self) -> Option<&dyn Error> {
+        Some(&const { Tag::new(Verdict::PERMANENT) })
+    }
+}
+
+/// As for a [`Stopped`]. The last value is dropped.
+#[cfg(feature = "std")]
+impl<V, E> From<Unfinished<V, E>> for std::io::Error
+where
+    E: Into<std::boxed::Box<dyn Error + Send + Sync>>,
+{
+    fn from(unfinished: Unfinished<V, E>) -> Self {
+        unfinished.stopped.into()
     }
 }
 

@@ -6,7 +6,7 @@ use core::fmt;
 use super::Verdict;
 
 /// A chain is followed this far, so that one that loops cannot hang.
-const MAX_LINKS: usize = 256;
+pub(crate) const MAX_LINKS: usize = 256;
 
 /// Classifies an error by its source chain, for `anyhow::Error` and `Box<dyn Error>`.
 ///

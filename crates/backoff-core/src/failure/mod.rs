@@ -12,6 +12,8 @@ mod verdict;
 
 #[cfg(feature = "alloc")]
 pub use boxed::ClassifyOrBoxed;
+#[cfg(feature = "tracing")]
+pub(crate) use chain::MAX_LINKS;
 pub(crate) use chain::Tag;
 pub use chain::{classify_error, classify_error_with};
 pub use classified::Classified;

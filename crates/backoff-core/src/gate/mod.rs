@@ -6,6 +6,7 @@
 mod ask;
 #[cfg(target_has_atomic = "32")]
 pub(crate) mod budget;
+mod error;
 #[cfg(feature = "std")]
 mod list;
 mod quota;
@@ -18,13 +19,12 @@ pub(crate) mod throttle;
 use core::time::Duration;
 
 pub use ask::Ask;
+pub use error::GateError;
 #[cfg(feature = "std")]
-pub use list::{Gates, Passes};
+pub use list::Gates;
 pub use quota::Quota;
 pub use report::{Outcome, Report};
 pub use shared::SharedGate;
-#[cfg(feature = "std")]
-pub use throttle::ThrottlePass;
 #[cfg(feature = "std")]
 pub use throttle::share;
 
@@ -46,7 +46,8 @@ use crate::time::Clock;
 /// [`Outcome::NotMade`], and are asked again later unless the call ends.
 pub trait Gate {
     /// What the gate remembers of one call, such as its place in a line. Each call begins with the
-    /// default, and keeps it through all its attempts.
+    /// default, and keeps it through all its attempts. A gate that wraps another names that one's
+    /// as `<Throttle as Gate>::Pass`.
     type Pass: Default;
 
     /// Whether an attempt may begin now. After a wait it is asked again, and perhaps sooner.

@@ -9,12 +9,11 @@ use super::Shared;
 use super::excerpt::excerpt;
 use super::stack::Additive;
 use crate::call::{Hooks, Step, WaitCause, Waiting};
+use crate::failure::MAX_LINKS;
 use crate::time::Clock;
 
 /// A throttle's pace makes many shorter waits, which are nothing to report.
 const SHORTEST_LOGGED_WAIT: Duration = Duration::from_secs(1);
-/// A chain is followed this far, so that one that loops cannot hang.
-const MAX_SOURCES: usize = 32;
 
 /// Set by `.logged`.
 #[derive(Clone, Debug)]
@@ -44,7 +43,7 @@ where
         log(step, &self.0, |error| {
             let sources = core::iter::successors((self.1)(error), |link| (*link).source());
             let mut text = excerpt(error);
-            for source in sources.take(MAX_SOURCES).map(|source| excerpt(&source)) {
+            for source in sources.take(MAX_LINKS).map(|source| excerpt(&source)) {
                 // Many errors print their source themselves.
                 if !text.contains(&source) {
                     text = excerpt(&format_args!("{text}: {source}"));

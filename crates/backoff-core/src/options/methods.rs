@@ -146,7 +146,7 @@ macro_rules! shared_options {
         }
 
         /// Gives failures for `reason` a policy of their own, which spends none of the main one's
-        /// count. The main policy's deadline still bounds them.
+        /// count. The main policy's deadline still bounds them, but its `only` and `except` do not.
         ///
         /// [`Attempt::number`](crate::Attempt::number) counts all attempts, and a
         /// [`Retry`](crate::Retry)'s number and limit are those of the policy that decided it.

@@ -19,8 +19,8 @@ pub enum Jitter {
     /// The wait, give or take this fraction of it (0 to 1).
     Proportional(f64),
     /// From the base to three times the previous wait, in place of the schedule's own growth:
-    /// its multiplier or steps are ignored. It needs room between the base and the cap, so it does
-    /// not spread a constant schedule.
+    /// its multiplier or steps only stand in for a previous wait that is unknown, as in a resumed
+    /// job. It needs room between the base and the cap, so it does not spread a constant schedule.
     Decorrelated,
 }
 

@@ -181,7 +181,8 @@ impl Policy {
 
     /// Stops retrying these reasons. Those that were already left out stay so.
     ///
-    /// `.except(&[Reason::Timeout])` keeps a write from being made again after `.attempt_timeout`.
+    /// `.except(&[Reason::Timeout])` keeps a write from being made again after `.attempt_timeout`,
+    /// unless the call's `.policy_for` gives that reason a policy of its own.
     pub const fn except(mut self, reasons: &[Reason]) -> Self {
         self.only = self.only.without(Reasons::of(reasons));
         self

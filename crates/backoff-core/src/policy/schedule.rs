@@ -81,7 +81,7 @@ impl Schedule {
     }
 
     /// Makes an exponential schedule grow by `multiplier` in place of 2.
-    /// [`Jitter::Decorrelated`] has a growth of its own, and ignores it.
+    /// [`Jitter::Decorrelated`] has a growth of its own, which takes its place.
     ///
     /// # Panics
     /// If `multiplier` is below 1 or not finite, or the schedule is not exponential.

@@ -4,8 +4,9 @@ use super::nanos;
 
 /// A monotonic clock with any origin. Closures that return a `Duration` are clocks.
 ///
-/// It is read only for a deadline, an option that measures time or a gate that asks, and at each
-/// failure in the async loop form, so that a wait that is dropped can be finished.
+/// It is read for a deadline, an option that measures time or a gate that asks. The async loop
+/// form also reads it at each failure, so that a wait that is dropped can be finished, and either
+/// loop form after each wait if its error is a `Stopped`.
 pub trait Clock {
     /// The time since the clock's origin.
     fn now(&self) -> Duration;

@@ -5,7 +5,9 @@ use std::io::{self, ErrorKind};
 use std::time::Duration;
 
 use backoff_core::stream::retry_stream_on;
-use backoff_core::{Classify, ManualClock, Policy, Stop, Stopped, Verdict, retry_on};
+use backoff_core::{
+    Classify, ManualClock, Policy, Stop, Stopped, Verdict, blocking, classify_error, retry_on,
+};
 use futures::{StreamExt, stream};
 
 const SECOND: Duration = Duration::from_secs(1);
@@ -122,4 +124,23 @@ fn each_stop_has_a_name_that_holds_none_of_its_data() {
         "refused: closed",
     ];
     assert_eq!([unavailable, refused].map(|stop| stop.to_string()), texts);
+}
+
+#[test]
+fn unfinished_polling_shows_its_stop_once_and_stays_permanent() {
+    let poll = || {
+        let refused = |_| Err::<u32, _>(io::Error::from(io::ErrorKind::ConnectionRefused));
+        let call = blocking::retry_on(ManualClock::new(), Policy::DEFAULT, refused);
+        call.until(|_| true).call().unwrap_err()
+    };
+    let erased = anyhow::Error::new(poll());
+    assert_eq!(format!("{erased:#}").matches("stopped after").count(), 1);
+    assert!(erased.root_cause().is::<io::Error>());
+    assert_eq!(classify_error(erased.as_ref()), Verdict::PERMANENT);
+
+    let error = io::Error::from(poll());
+    assert_eq!(
+        (error.kind(), error.classify()),
+        (io::ErrorKind::ConnectionRefused, Verdict::PERMANENT)
+    );
 }

@@ -93,6 +93,8 @@ fn a_bad_setting_is_refused_by_name() {
     let ratios = [-0.1, 0.0009, 1000.1, f64::NAN, f64::INFINITY];
     let bad = ratios.map(|ratio| (1, ratio, "`ratio`"));
     for (capacity, ratio, name) in bad.into_iter().chain([(4_000_001, 0.1, "`capacity`")]) {
+        let error = Budget::try_new(capacity, ratio).unwrap_err();
+        assert!(error.to_string().contains(name), "{error}");
         let panic = catch_unwind(|| Budget::new(capacity, ratio)).unwrap_err();
         assert!(panic.downcast_ref::<&str>().unwrap().contains(name));
     }
@@ -171,8 +173,17 @@ fn a_bad_floor_is_refused_by_name() {
         (1001, secs(1), "`period`"),
         (1, secs(86_401), "`period`"),
     ] {
+        let error = Budget::new(2000, 0.1).try_floor(retries, period);
+        assert!(error.unwrap_err().as_str().contains(name));
         let panic = floor(retries, period).unwrap_err();
         assert!(panic.downcast_ref::<&str>().unwrap().contains(name));
     }
     assert!(floor(2000, secs(2)).is_ok() && floor(1, secs(86_400)).is_ok());
+}
+
+#[test]
+fn try_builders_build_what_their_twins_do() {
+    let tried = Budget::try_new(7, 0.25).and_then(|it| it.try_floor(2, secs(9)));
+    let built = Budget::new(7, 0.25).floor(2, secs(9));
+    assert_eq!(format!("{:?}", tried.unwrap()), format!("{built:?}"));
 }

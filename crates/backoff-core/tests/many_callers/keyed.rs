@@ -8,7 +8,7 @@ use crate::scene::{LIMITED, ONCE, secs};
 
 #[test]
 fn each_key_has_its_own_made_for_it() {
-    let set: Throttles<String> = Throttles::with(|key| Throttle::new().max_running(key.len()));
+    let set: Throttles<String> = Throttles::from_fn(|key| Throttle::new().max_running(key.len()));
     assert!(set.is_empty());
     assert_eq!(
         ["a", "bb"].map(|key| set.get(key).running_limit()),
@@ -31,7 +31,7 @@ fn keys_over_time_take_bounded_memory_even_if_each_was_rejected() {
 
 #[test]
 fn one_that_is_in_use_or_has_something_to_enforce_is_kept() {
-    let set = Throttles::<u32>::with(|_| Throttle::new().max_requests(1, secs(5000)));
+    let set = Throttles::<u32>::from_fn(|_| Throttle::new().max_requests(1, secs(5000)));
     let (clock, kept) = (ManualClock::new(), set.get(&0));
     set.get(&1).hold_until(secs(9000));
     let call = blocking::retry_on(clock.clone(), ONCE, |_| Ok::<_, backoff_core::Verdict>(()));

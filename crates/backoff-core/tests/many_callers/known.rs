@@ -187,3 +187,26 @@ fn a_limit_of_zero_is_refused() {
             .all(|make| std::panic::catch_unwind(make).is_err())
     );
 }
+
+#[test]
+fn try_builders_set_a_limit_or_name_the_zero() {
+    let throttle = (Throttle::new().try_max_requests(6, secs(2)))
+        .and_then(|it| it.try_max_cost(800, secs(2)))
+        .and_then(|it| it.try_max_running(5))
+        .unwrap();
+    assert_eq!(
+        (
+            throttle.pace(),
+            throttle.cost_pace(),
+            throttle.running_limit()
+        ),
+        (Some(3.0), Some(400.0), Some(5))
+    );
+    for (tried, name) in [
+        (Throttle::new().try_max_requests(0, secs(1)), "limit"),
+        (Throttle::new().try_max_cost(1, secs(0)), "period"),
+        (Throttle::new().try_max_running(0), "`max_running`"),
+    ] {
+        assert!(tried.unwrap_err().to_string().contains(name));
+    }
+}

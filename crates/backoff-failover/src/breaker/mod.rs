@@ -13,8 +13,6 @@ use backoff_core::{Clock, Reason};
 use crate::lock::lock;
 pub use circuit::BreakerState;
 use circuit::Circuit;
-pub use gate::BreakerPass;
-pub use thresholds::BreakerError;
 use thresholds::Thresholds;
 
 /// A gate that stops calls to a server that is down, and probes until it is back.
@@ -64,7 +62,7 @@ macro_rules! threshold {
         pub const fn $name(mut self, $($value: $type),*) -> Self {
             $(self.thresholds.$field = $value;)*
             if let Err(error) = self.thresholds.check() {
-                panic!("{}", error.0);
+                panic!("{}", error.as_str());
             }
             self
         }
@@ -73,7 +71,7 @@ macro_rules! threshold {
         ///
         /// # Errors
         /// Where that would panic.
-        pub fn $try_name(mut self, $($value: $type),*) -> Result<Self, BreakerError> {
+        pub fn $try_name(mut self, $($value: $type),*) -> Result<Self, backoff_core::GateError> {
             $(self.thresholds.$field = $value;)*
             self.thresholds.check().map(|()| self)
         }

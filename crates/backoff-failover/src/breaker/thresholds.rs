@@ -1,21 +1,10 @@
 //! What can be set on a breaker, and the values that each setting takes.
 
-use std::fmt;
 use std::time::Duration;
 
+use backoff_core::GateError;
+
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
-
-/// A threshold that a [`Breaker`](super::Breaker) refused. Its text names the threshold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct BreakerError(pub(super) &'static str);
-
-impl fmt::Display for BreakerError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0)
-    }
-}
-
-impl std::error::Error for BreakerError {}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Thresholds {
@@ -35,9 +24,9 @@ impl Thresholds {
         longest_pause: Duration::from_secs(4),
     };
 
-    pub(super) const fn check(&self) -> Result<(), BreakerError> {
+    pub(super) const fn check(&self) -> Result<(), GateError> {
         let (first, longest) = (self.first_pause, self.longest_pause);
-        Err(BreakerError(
+        Err(GateError::new(
             if !(self.failure_ratio >= 0.01 && self.failure_ratio <= 0.99) {
                 "a breaker's `failure_ratio` must be from 0.01 to 0.99"
             } else if self.min_failures == 0 || self.min_failures > 1000 {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use backoff_core::gate::{Admission, Ask, Outcome, Passes, Report};
+use backoff_core::gate::{Admission, Ask, Gates, Outcome, Report};
 use backoff_core::{Clock, Gate, Stop, Verdict};
 
 use crate::blame::Blame;
@@ -11,7 +11,7 @@ use crate::target::Station;
 
 #[derive(Default)]
 pub(super) struct Stay {
-    passes: Passes,
+    passes: <Gates<'static> as Gate>::Pass,
     standing: Standing,
     /// How many of the call's attempts have failed here.
     pub(super) failures: u32,

@@ -8,10 +8,12 @@ use std::time::Duration;
 use backoff_core::blocking::retry_on;
 use backoff_core::gate::{Admission, Ask, Outcome, Report};
 use backoff_core::{Gate, ManualClock, Policy, Reason, Stop, Verdict};
+use backoff_failover::Breaker;
 use backoff_failover::BreakerState::{Closed, HalfOpen, Open};
-use backoff_failover::{Breaker, BreakerPass};
 
 use crate::ms;
+
+type BreakerPass = <Breaker as Gate>::Pass;
 
 const DOWN: Outcome = failed(Reason::ServerError);
 const UP: Outcome = Outcome::Succeeded;

@@ -101,7 +101,7 @@ async fn hooks_are_told_the_waits_that_are_made() {
         Mutex::new(Vec::new()),
     );
     let note = |text: String| seen.lock().unwrap().push(text);
-    let call = (world.failover).retry(TokioTimer, POLICY.max_attempts(4), |it, _| {
+    let call = (world.failover).retry_on(TokioTimer, POLICY.max_attempts(4), |it, _| {
         world.attempt(it)
     });
     let call =
@@ -166,7 +166,7 @@ async fn caller_can_overrule_whom_a_failure_concerns() {
         let world = World::new([Some(fault), Some(Busy(10))]);
         let hook = move |it: &Fault, ours| if *it == fault { blame } else { ours };
         let failover = world.failover.blame(hook);
-        let call = failover.retry(TokioTimer, POLICY.max_attempts(3), |it, _| {
+        let call = failover.retry_on(TokioTimer, POLICY.max_attempts(3), |it, _| {
             world.attempt(it)
         });
         assert!(call.await.is_err());
@@ -191,7 +191,7 @@ async fn error_gives_each_targets_last_failure() {
     assert_eq!(failures.latest().verdict().retry_after(), Some(secs(7)));
     let blames: Vec<_> = failures
         .iter()
-        .map(|it| (it.target(), it.blame()))
+        .map(|it| (it.target_name(), it.blame()))
         .collect();
     assert_eq!(
         blames,
@@ -238,7 +238,7 @@ async fn targets_own_budget_pays_only_for_retries_there() {
 fn blocking_call_fails_over_alike() {
     let targets = [Target::new("a", Err(Busy(5))), Target::new("b", Err(Down))];
     let (failover, clock) = (Failover::new(targets).unwrap(), ManualClock::new());
-    let call = failover.retry_blocking(clock.clone(), POLICY, |target, attempt| {
+    let call = failover.blocking_retry_on(clock.clone(), POLICY, |target, attempt| {
         if attempt.number() == 3 {
             Ok(7)
         } else {

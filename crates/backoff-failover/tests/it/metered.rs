@@ -51,7 +51,7 @@ fn gauges_count_the_targets_that_are_open_resting_and_held() {
     let (gauges, clock) = (Gauges::default(), ManualClock::new());
     let call = || {
         let policy = Policy::DEFAULT.max_attempts(7);
-        let call = failover.retry_blocking(clock.clone(), policy, |target, _| {
+        let call = failover.blocking_retry_on(clock.clone(), policy, |target, _| {
             let verdict = match target.name() {
                 "down" => Verdict::retry(Reason::ServerError),
                 "spent" => Verdict::PERMANENT,

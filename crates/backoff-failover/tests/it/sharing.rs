@@ -89,7 +89,7 @@ fn threads_share_the_targets() {
     let failover = Failover::new(targets).unwrap();
     let call = || {
         let call =
-            failover.retry_blocking(ThreadSleeper, POLICY, |target, _| match target.name() {
+            failover.blocking_retry_on(ThreadSleeper, POLICY, |target, _| match target.name() {
                 "a" => Err(Down),
                 _ => Ok(()),
             });

@@ -36,9 +36,9 @@ async fn outputs(first: Script) -> [String; 2] {
     }
     let open = |it: std::sync::Arc<Target<Script>>, _| Ok(it.iter().copied());
     let blocking =
-        || options!(failover(first).retry_stream_blocking(ManualClock::new(), POLICY, open));
+        || options!(failover(first).blocking_retry_stream_on(ManualClock::new(), POLICY, open));
     let opening = move |target, attempt| async move { open(target, attempt).map(stream::iter) };
-    let stream = || options!(failover(first).retry_stream(TokioTimer, POLICY, opening));
+    let stream = || options!(failover(first).retry_stream_on(TokioTimer, POLICY, opening));
     let plain = |item: Result<Item, _>| show(item.map(Restartable::Item));
 
     let once: Vec<_> = stream().into_stream().map(plain).collect().await;
@@ -91,7 +91,7 @@ async fn failure_after_it_needs_a_marker() {
 #[tokio::test(start_paused = true)]
 async fn stream_that_will_not_open_or_goes_silent_fails_over() {
     let failover = Failover::new(["a", "b", "c"].map(|name| Target::new(name, ()))).unwrap();
-    let stream = failover.retry_stream(TokioTimer, POLICY, |target, _| async move {
+    let stream = failover.retry_stream_on(TokioTimer, POLICY, |target, _| async move {
         match target.name() {
             "a" => Err(Down),
             "b" => Ok(stream::pending().boxed()),
@@ -111,7 +111,7 @@ async fn stream_that_will_not_open_or_goes_silent_fails_over() {
 fn first_item_ends_a_rest_and_an_error_after_the_end_begins_none() {
     let (failover, clock) = (failover(&[]), ManualClock::new());
     let open = |script: Script| {
-        let stream = failover.retry_stream_blocking(clock.clone(), POLICY, move |_, _| {
+        let stream = failover.blocking_retry_stream_on(clock.clone(), POLICY, move |_, _| {
             Ok(script.iter().copied())
         });
         stream
@@ -125,7 +125,7 @@ fn first_item_ends_a_rest_and_an_error_after_the_end_begins_none() {
     open(&[Err(Spent)]);
     assert!(first.is_resting());
     clock.advance(secs(30));
-    let probe = failover.retry_stream_blocking(clock, POLICY, |_, _| Ok(WHOLE.iter().copied()));
+    let probe = failover.blocking_retry_stream_on(clock, POLICY, |_, _| Ok(WHOLE.iter().copied()));
     let mut probe = probe.into_iter();
     assert!(probe.next().unwrap().is_ok() && !first.is_resting());
 }

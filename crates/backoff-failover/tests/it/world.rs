@@ -116,7 +116,8 @@ impl World {
     /// The name of the target that answered.
     pub async fn call(&self, settings: impl Into<Settings>) -> Outcome {
         let settings = settings.into();
-        let call = (self.failover).retry(TokioTimer, *settings.policy(), |it, _| self.attempt(it));
+        let call =
+            (self.failover).retry_on(TokioTimer, *settings.policy(), |it, _| self.attempt(it));
         Ok(call.options_of(settings).await?.target.name().to_owned())
     }
 

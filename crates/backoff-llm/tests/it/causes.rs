@@ -12,7 +12,7 @@ fn a_status_alone_gives_a_cause() {
         (&[402], SpentQuota),
         (&[413], ContextTooLong),
         (&[400, 404, 422], BadRequest),
-        (&[429], RateLimit),
+        (&[429], RateLimited),
         (&[498, 503, 529], Overload),
         (&[302, 408, 409, 500, 501, 502], Unknown),
     ] {

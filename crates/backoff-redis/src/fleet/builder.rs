@@ -11,10 +11,10 @@ use crate::error::Error;
 /// Opens a [`Fleet`] with options.
 ///
 /// ```
-/// use backoff_redis::Builder;
+/// use backoff_redis::Fleet;
 ///
 /// # let url = "redis://127.0.0.1:1";
-/// let fleet = Builder::new().prefix("billing:limits:").processes(12).open(url)?;
+/// let fleet = Fleet::builder().prefix("billing:limits:").processes(12).open(url)?;
 /// # Ok::<(), backoff_redis::Error>(())
 /// ```
 #[derive(Clone)]
@@ -29,8 +29,7 @@ pub struct Builder {
 }
 
 impl Builder {
-    /// The options of [`Fleet::open`].
-    pub fn new() -> Self {
+    pub(super) fn new() -> Self {
         Self {
             prefix: "backoff:".to_owned(),
             processes: 1,
@@ -121,12 +120,6 @@ impl Builder {
             }
         }
         Client::open(info)
-    }
-}
-
-impl Default for Builder {
-    fn default() -> Self {
-        Self::new()
     }
 }
 

@@ -26,7 +26,8 @@ const FAREWELL: Duration = Duration::from_millis(100);
 /// This process's link to the others that use the same Redis.
 ///
 /// Keep it for as long as its throttles are in use. Dropping the last clone waits up to 100 ms for
-/// a last exchange, and ends the background thread. The throttles then go on alone.
+/// a last exchange, and ends the background thread. Throttles that are still held then go on
+/// alone, with a warning.
 #[derive(Clone)]
 #[must_use = "its throttles stop being shared when it is dropped"]
 pub struct Fleet(Arc<Handle>);
@@ -41,12 +42,17 @@ impl Fleet {
     /// needs no async runtime, and works inside one.
     ///
     /// The URL is `redis://[[user]:password@]host[:port][/db]`, `rediss://` with the `tls` feature,
-    /// or `redis+unix:///path`. [`Builder`] has more options.
+    /// or `redis+unix:///path`. [`builder`](Self::builder) has more options.
     ///
     /// # Errors
     /// If the URL cannot be used. A Redis that is down is no error: see [`status`](Self::status).
     pub fn open(url: impl AsRef<str>) -> Result<Self, Error> {
-        Builder::new().open(url)
+        Self::builder().open(url)
+    }
+
+    /// Opens a fleet with options, such as a key prefix or a login.
+    pub fn builder() -> Builder {
+        Builder::new()
     }
 
     /// The throttle that every process shares under this name, which may be any text.

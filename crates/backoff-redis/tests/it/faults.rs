@@ -147,3 +147,17 @@ fn replica_is_hung_up_on_and_the_primary_rejoined() {
     until(|| log.text().contains("rejoined"));
     assert!(server.connections() >= 2 && fleet.status().is_connected());
 }
+
+#[test]
+fn fleet_that_is_dropped_before_its_throttles_says_so() {
+    for is_held in [true, false] {
+        let (server, log) = (StandIn::start(|_, _| digest(1)), Log::default());
+        let fleet = log.open(&server.url(""));
+        let throttle = fleet.throttle("name");
+        let gone = Arc::downgrade(&throttle);
+        let held = is_held.then_some(throttle);
+        drop(fleet);
+        until(|| gone.strong_count() == usize::from(held.is_some()));
+        assert_eq!(log.text().contains("no longer shared"), is_held);
+    }
+}

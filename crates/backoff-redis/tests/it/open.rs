@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use backoff_redis::{Builder, ErrorKind, Fleet};
+use backoff_redis::{ErrorKind, Fleet};
 
 use crate::stand_in::{StandIn, digest};
 use crate::until;
@@ -33,7 +33,7 @@ fn bad_url_is_an_error_that_does_not_quote_it() {
 #[test]
 fn certificates_are_not_ignored_for_a_plain_url() {
     let server = StandIn::start(|_, _| digest(1));
-    let error = Builder::new()
+    let error = Fleet::builder()
         .root_certificates("")
         .open(server.url(""))
         .unwrap_err();
@@ -43,7 +43,10 @@ fn certificates_are_not_ignored_for_a_plain_url() {
 #[test]
 fn name_has_one_throttle_and_one_key() {
     let server = StandIn::start(|_, _| digest(1));
-    let fleet = Builder::new().prefix("app:").open(server.url("")).unwrap();
+    let fleet = Fleet::builder()
+        .prefix("app:")
+        .open(server.url(""))
+        .unwrap();
     assert!(Arc::ptr_eq(
         &fleet.throttle("a b"),
         &fleet.clone().throttle("a b")
@@ -68,7 +71,7 @@ fn login_is_the_builders_and_stays_out_of_its_debug() {
         "AUTH" => "+OK\r\n".to_owned(),
         _ => ":1\r\n".to_owned(),
     });
-    let builder = Builder::new().user("app").password("s3cr3t");
+    let builder = Fleet::builder().user("app").password("s3cr3t");
     assert!(!format!("{builder:?}").contains("s3cr3t"));
     let fleet = builder.open(server.url("other:wrong@")).unwrap();
     until(|| fleet.status().is_connected());

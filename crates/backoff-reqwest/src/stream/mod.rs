@@ -66,8 +66,8 @@ impl<'a, T> RetryModelStream<'a, T> {
     /// Makes `limit` without an event a failure, for [`Reason::Timeout`](crate::Reason).
     ///
     /// Waiting for the response counts, and a slow consumer does not. Comment lines are not
-    /// events, so allow for the longest that the model may think, or let
-    /// [`comments_count_as_life`](Self::comments_count_as_life).
+    /// events, so allow for the longest that the model may think, or add
+    /// [`comments_are_heartbeats`](Self::comments_are_heartbeats).
     pub fn idle_timeout(mut self, limit: impl Into<Option<Duration>>) -> Self {
         self.idle_timeout = limit.into();
         self
@@ -75,8 +75,8 @@ impl<'a, T> RetryModelStream<'a, T> {
 
     /// Lets any bytes end a silence for [`idle_timeout`](Self::idle_timeout), such as the comment
     /// lines with which a gateway keeps its connection open.
-    pub fn comments_count_as_life(mut self) -> Self {
-        self.reading.comments_are_life = true;
+    pub fn comments_are_heartbeats(mut self) -> Self {
+        self.reading.comments_are_heartbeats = true;
         self
     }
 

@@ -13,9 +13,9 @@ use crate::event::ModelEvent;
 impl<'a> RetryModelStream<'a> {
     /// Opens the stream as one `attempt` of a retry of your own, such as a failover.
     ///
-    /// Its replies and events are judged as usual, and its gates hear of quotas. Its policy, timeouts
-    /// and other options take no part. Each event comes with the answer for that retry's
-    /// `.progress`, which drops the empty events that are heartbeats, and notices a cut.
+    /// Its replies and events are judged as usual, `on_response` runs, and its gates hear of quotas.
+    /// Its policy, timeouts and other options take no part. Each event comes with the answer for
+    /// that retry's `.progress`, which drops the empty events that are heartbeats, and notices a cut.
     ///
     /// # Errors
     /// If it does not open. Call [`Error::release`] on one that you go on to retry.

@@ -22,7 +22,7 @@ pub(super) type EventHook<'a> = dyn Fn(&str, &str, EventKind) -> EventKind + Sen
 #[derive(Clone, Default)]
 pub(super) struct Reading<'a> {
     pub(super) hooks: Vec<Arc<EventHook<'a>>>,
-    pub(super) comments_are_life: bool,
+    pub(super) comments_are_heartbeats: bool,
 }
 
 impl fmt::Debug for Reading<'_> {
@@ -105,7 +105,7 @@ impl Reader<'_> {
                         self.judge.sse_bytes(&chunk);
                     }
                     self.frames.push(&chunk);
-                    if self.reading.comments_are_life {
+                    if self.reading.comments_are_heartbeats {
                         self.give(None, self.judge.is_whole());
                     }
                 }

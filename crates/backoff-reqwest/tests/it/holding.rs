@@ -31,11 +31,11 @@ async fn held_preamble_is_life() {
 }
 
 #[tokio::test]
-async fn comments_are_life_only_if_the_caller_says_so() {
+async fn comments_are_heartbeats_only_if_the_caller_says_so() {
     let server = Server::script([slowly(": thinking\n\n").later(ms(1), END)]);
     let outcomes = tokio::join!(
         failure(patient(&server)),
-        failure(patient(&server).comments_count_as_life())
+        failure(patient(&server).comments_are_heartbeats())
     );
     assert_eq!(outcomes, (Some(Reason::Timeout), None));
 }
@@ -49,7 +49,7 @@ async fn life_neither_commits_nor_outlasts_the_attempt_timeout() {
     ] {
         let server = Server::script([busy, Reply::events(END)]);
         let request = post(&server).retry_model_stream(QUICK);
-        let request = request.comments_count_as_life().attempt_timeout(ms(500));
+        let request = request.comments_are_heartbeats().attempt_timeout(ms(500));
         let mut reasons = Vec::new();
         let request = request.observe(|event| {
             if let backoff_reqwest::Event::Retry { retry, .. } = event {

@@ -2,7 +2,7 @@
 
 use backoff_core::{ClassifyOrBoxed, Reason, Verdict};
 
-use crate::error::classify_boxed;
+use crate::error::classify_chain;
 
 /// Says what a service's error means. A closure that returns a [`Verdict`] is one.
 pub trait Classifier<E>: Clone {
@@ -10,7 +10,7 @@ pub trait Classifier<E>: Clone {
     fn verdict(&self, error: &E) -> Verdict;
 }
 
-/// The default: the error's own `Classify`, or for a boxed error [`classify_boxed`].
+/// The default: the error's own `Classify`, or for a boxed error [`classify_chain`].
 #[derive(Clone, Debug)]
 pub struct OwnVerdict(pub(super) ());
 
@@ -24,7 +24,7 @@ pub struct AnyError(pub(super) ());
 
 impl<E: ClassifyOrBoxed> Classifier<E> for OwnVerdict {
     fn verdict(&self, error: &E) -> Verdict {
-        error.classify_or(classify_boxed)
+        error.classify_or(classify_chain)
     }
 }
 

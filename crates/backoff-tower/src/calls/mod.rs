@@ -55,7 +55,7 @@ impl<O> RetryLayer<Calls, O> {
     /// Retries any service whose request is `Clone`. Sending a request twice must do no harm.
     ///
     /// An error's own [`Classify`](crate::Classify) says whether it is retried. A boxed one, as
-    /// from `Buffer` or `Timeout`, is read by [`classify_boxed`](crate::classify_boxed). For any
+    /// from `Buffer` or `Timeout`, is read by [`classify_chain`](crate::classify_chain). For any
     /// other, add [`when`](Self::when), [`classify`](Self::classify) or
     /// [`any_error`](Self::any_error). An error from `poll_ready` is never retried.
     ///

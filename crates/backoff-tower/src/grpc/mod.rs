@@ -1,14 +1,13 @@
 //! The types of [`RetryLayer::grpc`], and verdicts for tonic's `Status`.
 
 mod service;
-mod status;
+pub(crate) mod status;
 mod timeout;
 
 use std::fmt;
 use std::sync::Arc;
 
 use backoff_core::{Settings, Verdict};
-pub use status::{classify_status, classify_status_with};
 use tonic::{Code, Status};
 
 use crate::layer::RetryLayer;
@@ -40,7 +39,7 @@ impl fmt::Debug for Grpc {
 impl RetryLayer<Grpc> {
     /// Retries a tonic client's calls, unary or streaming, by gRPC's retry design (A6).
     ///
-    /// Statuses are judged as by [`classify_status`]. A call is committed, and never retried, once
+    /// Statuses are judged as by [`classify_status`](crate::classify_status). A call is committed, and never retried, once
     /// the server has sent its response's headers, or the request has passed 4 MiB. A request's
     /// timeout covers all the attempts, each of which is told what is left of it.
     ///

@@ -102,7 +102,7 @@ impl<M> RetryLayer<Http<M>> {
     }
 
     /// Overrules what a reply amounts to. `hook` gets the kind so far, and returns the one to use.
-    /// A request that is not safe to repeat is still not sent again.
+    /// A request that is not safe to repeat is sent again only if it was unprocessed or rate limited.
     pub fn classify_reply(
         self,
         hook: impl Fn(&Reply<'_>, ReplyKind) -> ReplyKind + Send + Sync + 'static,
@@ -111,7 +111,7 @@ impl<M> RetryLayer<Http<M>> {
     }
 
     /// Overrules the verdict on an error of the inner service. `hook` gets the verdict so far.
-    /// A request that is not safe to repeat is still not sent again.
+    /// A request that is not safe to repeat is sent again only if it was unprocessed or rate limited.
     pub fn classify_transport(
         self,
         hook: impl Fn(&(dyn Error + 'static), Verdict) -> Verdict + Send + Sync + 'static,

@@ -52,7 +52,7 @@ pub fn run(limits: &[Limit], workers: usize, hints: bool, seed: u64) -> Outcome 
     };
     world.run((0..workers).map(async |_| {
         while now() < LENGTH {
-            let call = keys.retry(world.timer(), Policy::MODEL_CALL, attempt);
+            let call = keys.retry_on(world.timer(), Policy::MODEL_CALL, attempt);
             match call.rng(world.rng()).await {
                 Ok(_) => count(|it| it.throughput += 1.0 / LENGTH),
                 Err(_) => count(|it| it.lost += 1),

@@ -3,8 +3,18 @@
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use core::time::Duration;
 
+use crate::gate::error::setting_rules;
+
 /// A reading this far behind the last is another thread's, or a clock that stepped back.
 const BEHIND_MILLIS: u32 = 60_000;
+const DAY_MILLIS: u128 = 86_400_000;
+
+setting_rules!(check, insist(tokens: u32, period: Duration, capacity: u32) {
+    tokens <= capacity => "a budget's floor must be at most its `capacity`",
+    tokens > 0 => "a budget's floor must be at least 1 retry",
+    period.as_millis() >= tokens as u128 && period.as_millis() <= DAY_MILLIS
+        => "a budget's floor must have a `period` of at most a day, and a millisecond for each retry",
+});
 
 #[derive(Debug)]
 pub(super) struct Floor {
@@ -17,18 +27,11 @@ pub(super) struct Floor {
 }
 
 impl Floor {
-    #[track_caller]
+    /// The values have passed [`check`].
     pub(super) const fn new(tokens: u32, period: Duration) -> Self {
-        const DAY_MILLIS: u128 = 86_400_000;
-        let millis = period.as_millis();
-        assert!(tokens > 0, "a budget's floor must be at least 1 retry");
-        assert!(
-            millis >= tokens as u128 && millis <= DAY_MILLIS,
-            "a budget's floor must have a `period` of at most a day, and a millisecond for each retry"
-        );
         Self {
             tokens,
-            gap: millis as u32 / tokens,
+            gap: period.as_millis() as u32 / tokens,
             paid_until: AtomicU32::new(0),
         }
     }

@@ -9,7 +9,8 @@ use core::time::Duration;
 use balance::TOKEN;
 use floor::Floor;
 
-use super::{Admission, Ask, Gate, Outcome, Report};
+use super::error::setting_rules;
+use super::{Admission, Ask, Gate, GateError, Outcome, Report};
 use crate::failure::Stop;
 use crate::time::Clock;
 
@@ -42,13 +43,21 @@ impl Budget {
     #[must_use]
     #[track_caller]
     pub const fn new(capacity: u32, ratio: f64) -> Self {
-        let (capacity, refill) = in_thousandths(capacity, ratio);
+        insist_on_size(capacity, ratio);
         Self {
-            balance: AtomicU32::new(capacity),
-            capacity,
-            refill,
+            balance: AtomicU32::new(capacity * TOKEN),
+            capacity: capacity * TOKEN,
+            refill: (ratio * TOKEN as f64 + 0.5) as u32,
             floor: None,
         }
+    }
+
+    /// As [`new`](Self::new), for values from outside the program.
+    ///
+    /// # Errors
+    /// Where that would panic.
+    pub fn try_new(capacity: u32, ratio: f64) -> Result<Self, GateError> {
+        check_size(capacity, ratio).map(|()| Self::new(capacity, ratio))
     }
 
     /// Lets time refill the budget too, by `retries` in each `period`, up to `retries`.
@@ -69,12 +78,17 @@ impl Budget {
     #[must_use]
     #[track_caller]
     pub const fn floor(mut self, retries: u32, period: Duration) -> Self {
-        assert!(
-            retries <= self.capacity / TOKEN,
-            "a budget's floor must be at most its `capacity`"
-        );
+        floor::insist(retries, period, self.capacity / TOKEN);
         self.floor = Some(Floor::new(retries, period));
         self
+    }
+
+    /// As [`floor`](Self::floor), for values from outside the program.
+    ///
+    /// # Errors
+    /// Where that would panic.
+    pub fn try_floor(self, retries: u32, period: Duration) -> Result<Self, GateError> {
+        floor::check(retries, period, self.capacity / TOKEN).map(|()| self.floor(retries, period))
     }
 
     /// How many retries could be made now, before what a floor has earned since the last one.
@@ -87,7 +101,7 @@ impl Budget {
     ///
     /// # Errors
     /// [`Stop::Budget`], if there is none.
-    pub fn withdraw(&self, clock: &impl Clock) -> Result<(), Stop> {
+    pub fn withdraw(&self, clock: &dyn Clock) -> Result<(), Stop> {
         if let Some(floor) = &self.floor {
             let earned = floor.collect(clock.now());
             balance::deposit(&self.balance, earned * TOKEN, floor.tokens * TOKEN);
@@ -102,19 +116,12 @@ impl Budget {
     }
 }
 
-/// The limits keep a full balance within a `u32`.
-#[track_caller]
-const fn in_thousandths(capacity: u32, ratio: f64) -> (u32, u32) {
-    assert!(
-        capacity <= 4_000_000,
-        "a budget's `capacity` must be at most 4,000,000"
-    );
-    assert!(
-        ratio == 0.0 || (ratio >= 0.001 && ratio <= 1000.0),
-        "a budget's `ratio` must be 0, or from 0.001 to 1,000"
-    );
-    (capacity * TOKEN, (ratio * TOKEN as f64 + 0.5) as u32)
-}
+// The limits keep a full balance within a `u32`.
+setting_rules!(check_size, insist_on_size(capacity: u32, ratio: f64) {
+    capacity <= 4_000_000 => "a budget's `capacity` must be at most 4,000,000",
+    ratio == 0.0 || matches!(ratio, 0.001..=1000.0)
+        => "a budget's `ratio` must be 0, or from 0.001 to 1,000",
+});
 
 impl AsRef<Self> for Budget {
     #[inline]

@@ -22,7 +22,7 @@ const SMALL: usize = 64;
 /// use backoff_core::{Throttle, Throttles};
 /// use std::sync::Arc;
 ///
-/// static BY_HOST: Throttles<String> = Throttles::with(|_| Throttle::new().max_running(8));
+/// static BY_HOST: Throttles<String> = Throttles::from_fn(|_| Throttle::new().max_running(8));
 ///
 /// let throttle = BY_HOST.get("example.com");
 /// assert!(Arc::ptr_eq(&throttle, &BY_HOST.get("example.com")));
@@ -45,12 +45,12 @@ impl<K> Throttles<K> {
     /// A set whose throttles know no limits.
     #[must_use]
     pub const fn new() -> Self {
-        Self::with(|_| Throttle::new())
+        Self::from_fn(|_| Throttle::new())
     }
 
     /// A set that makes each key's throttle with `make`, which must not use the set.
     #[must_use]
-    pub const fn with(make: fn(&K) -> Throttle) -> Self {
+    pub const fn from_fn(make: fn(&K) -> Throttle) -> Self {
         let set = Mutex::new(None);
         Self { make, set }
     }

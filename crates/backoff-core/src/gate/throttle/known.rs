@@ -3,9 +3,20 @@
 use core::time::Duration;
 use std::collections::VecDeque;
 
+use crate::gate::error::setting_rules;
+
 /// Attempts that are closer than this share of the period are remembered as one, once there are
 /// this many.
 const SLOTS: u32 = 256;
+
+setting_rules!(check_allowance, insist_on_allowance(amount: u64, period: Duration) {
+    amount > 0 => "a throttle's limit must not be zero",
+    !period.is_zero() => "a throttle's period must not be zero",
+});
+
+setting_rules!(check_running, insist_on_running(attempts: usize) {
+    attempts > 0 => "a throttle's `max_running` must not be zero",
+});
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Limits {
@@ -49,13 +60,6 @@ impl Limits {
 }
 
 impl Allowance {
-    #[track_caller]
-    pub(super) const fn new(amount: u64, period: Duration) -> Self {
-        assert!(amount > 0, "a throttle's limit must not be zero");
-        assert!(!period.is_zero(), "a throttle's period must not be zero");
-        Self { amount, period }
-    }
-
     pub(super) fn per_second(self) -> f64 {
         self.amount as f64 / self.period.as_secs_f64()
     }

@@ -27,20 +27,20 @@ pub use keyed::Throttles;
 use known::{Allowance, Limits};
 use learn::Learner;
 use line::Wakers;
-pub use pass::ThrottlePass;
 use state::{Engaged, State};
 use traffic::Traffic;
 
+use super::GateError;
 use crate::time::Clock;
 
 /// Makes callers that share a rate limit wait together, and return at a pace the server accepts.
 ///
-/// It does nothing until an attempt fails with [`Reason::RateLimited`](crate::Reason). Unless other
-/// calls are plainly succeeding, every attempt then waits for the server's hint, up to the
-/// `max_retry_after` of the call that got it. Callers go in the order they came, within the limits
-/// that it learns: on requests, on their `.cost`, and on how many run at once. It undoes a slowdown
-/// that does not help. When the rejections end, the pace rises until it is no limit, and after a
-/// quiet minute the throttle is idle again.
+/// Unless it is given a limit, a quota or a hold, it does nothing until an attempt fails with
+/// [`Reason::RateLimited`](crate::Reason). Unless other calls are plainly succeeding, every attempt
+/// then waits for the server's hint, up to the `max_retry_after` of the call that got it. Callers
+/// go in the order they came, within the limits that it learns: on requests, on their `.cost`, and
+/// on how many run at once. It undoes a slowdown that does not help. When the rejections end, the
+/// pace rises until it is no limit, and after a quiet minute the throttle is idle again.
 ///
 /// Waiting spends no attempts, so only a deadline, a timeout or cancellation bounds it. Use one
 /// throttle for each limit. Its callers must read the same clock, as all the std adapters do.
@@ -85,9 +85,21 @@ impl Throttle {
     #[must_use]
     #[track_caller]
     pub const fn max_requests(mut self, requests: u64, period: Duration) -> Self {
-        self.limits.requests = Some(Allowance::new(requests, period));
+        known::insist_on_allowance(requests, period);
+        self.limits.requests = Some(Allowance {
+            amount: requests,
+            period,
+        });
         self.engaged = AtomicBool::new(true);
         self
+    }
+
+    /// As [`max_requests`](Self::max_requests), for a limit from outside the program.
+    ///
+    /// # Errors
+    /// Where that would panic.
+    pub fn try_max_requests(self, requests: u64, period: Duration) -> Result<Self, GateError> {
+        known::check_allowance(requests, period).map(|()| self.max_requests(requests, period))
     }
 
     /// Lets attempts whose `.cost` adds up to at most `cost` begin in any `period`. It still learns
@@ -98,9 +110,21 @@ impl Throttle {
     #[must_use]
     #[track_caller]
     pub const fn max_cost(mut self, cost: u64, period: Duration) -> Self {
-        self.limits.cost = Some(Allowance::new(cost, period));
+        known::insist_on_allowance(cost, period);
+        self.limits.cost = Some(Allowance {
+            amount: cost,
+            period,
+        });
         self.engaged = AtomicBool::new(true);
         self
+    }
+
+    /// As [`max_cost`](Self::max_cost), for a limit from outside the program.
+    ///
+    /// # Errors
+    /// Where that would panic.
+    pub fn try_max_cost(self, cost: u64, period: Duration) -> Result<Self, GateError> {
+        known::check_allowance(cost, period).map(|()| self.max_cost(cost, period))
     }
 
     /// Lets at most `attempts` run at once. A stream runs until it ends. It still learns a lower
@@ -111,10 +135,18 @@ impl Throttle {
     #[must_use]
     #[track_caller]
     pub const fn max_running(mut self, attempts: usize) -> Self {
-        assert!(attempts > 0, "a throttle's max_running must not be zero");
+        known::insist_on_running(attempts);
         self.limits.running = Some(attempts);
         self.engaged = AtomicBool::new(true);
         self
+    }
+
+    /// As [`max_running`](Self::max_running), for a limit from outside the program.
+    ///
+    /// # Errors
+    /// Where that would panic.
+    pub fn try_max_running(self, attempts: usize) -> Result<Self, GateError> {
+        known::check_running(attempts).map(|()| self.max_running(attempts))
     }
 
     /// Holds every caller until their clock reads `until`, and paces their return.

@@ -18,9 +18,12 @@ use crate::policy::{AsPolicy, Policy};
 /// and add any option to it. Clones share the gates and the hooks.
 ///
 /// The options mean what they do on a call, but for three things. A second `.budget`, `.throttle`,
-/// `.logged`, `.metered` or timeout replaces the first, while `.gate` and hooks add up. A hook runs for one
-/// call at a time. And since settings serve calls of any error type that is `Display`, a hook sees
-/// only the first 1,024 bytes of the error's text.
+/// `.logged`, `.metered` or timeout replaces the first, while `.gate` and hooks add up. A hook runs
+/// for one call at a time. And since settings serve calls of any error type that is `Display`, a
+/// hook sees only the first 1,024 bytes of the error's text.
+///
+/// What an adapter's call adds replaces nothing: it passes both throttles, and the sooner timeout
+/// holds. To replace an option for one call, set it on a clone of the settings.
 ///
 /// ```
 /// use backoff_core::{ManualClock, Policy, Reason, Settings, Throttle, blocking::Retrier};

@@ -79,11 +79,11 @@ fn llama_cpps_own_troubles_are_retried() {
 #[test]
 fn minimax_has_its_code_in_base_resp() {
     let causes: [(u16, Cause); 7] = [
-        (1002, RateLimit),
+        (1002, RateLimited),
         (1004, BadKey),
         (1008, SpentQuota),
         (1026, RefusedContent),
-        (1039, RateLimit),
+        (1039, RateLimited),
         (2013, BadRequest),
         (1024, Unknown),
     ];
@@ -95,7 +95,7 @@ fn minimax_has_its_code_in_base_resp() {
         assert_eq!(failure.to_string(), format!("{cause} ({code}): No."));
         assert_eq!(
             failure.verdict() != PERMANENT,
-            matches!(cause, RateLimit | Unknown)
+            matches!(cause, RateLimited | Unknown)
         );
     }
 }

@@ -1,7 +1,7 @@
 //! Passwords, ACL users and TLS.
 
 use anyhow::{Result, ensure};
-use backoff_redis::{Builder, ErrorKind, Fleet};
+use backoff_redis::{ErrorKind, Fleet};
 
 use super::ensure_shared;
 use crate::server::{Server, free_port};
@@ -37,7 +37,7 @@ pub fn acl(program: &str) -> Result<String> {
     server.tell(&["SET", "limits:rubbish", "rubbish"])?;
     server.tell(&["CONFIG", "SET", "requirepass", "s3cr3t"])?;
 
-    let builder = || Builder::new().prefix("limits:");
+    let builder = || Fleet::builder().prefix("limits:");
     let in_url = builder().open(server.url_as("app:s3cr3t%2F%23%40%20%3A%25"))?;
     let given = builder()
         .user("app")
@@ -81,7 +81,7 @@ pub fn tls(program: &str) -> Result<String> {
 
     let url = format!("rediss://127.0.0.1:{port}");
     let known =
-        Builder::new().client_certificate(client.cert.pem(), client.signing_key.serialize_pem());
+        Fleet::builder().client_certificate(client.cert.pem(), client.signing_key.serialize_pem());
     let secure = known.clone().root_certificates(own.cert.pem()).open(&url)?;
     ensure_shared([&secure, &Fleet::open(server.url())?], "name")?;
 
@@ -89,7 +89,7 @@ pub fn tls(program: &str) -> Result<String> {
     let error = failure(&distrustful, ErrorKind::Unreachable)?;
     ensure!(error.contains("certificate"), "{error}");
     failure(
-        &Builder::new()
+        &Fleet::builder()
             .root_certificates(own.cert.pem())
             .open(&url)?,
         ErrorKind::Unreachable,

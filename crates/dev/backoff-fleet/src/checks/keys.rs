@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use backoff_blocking::{Clock, Policy, Reason, StdClock, retry};
-use backoff_redis::{Builder, ErrorKind, Fleet};
+use backoff_redis::{ErrorKind, Fleet};
 
 use super::access::failure;
 use super::ensure_shared;
@@ -13,7 +13,7 @@ use crate::{sleep, until};
 
 pub fn names_and_lives(program: &str) -> Result<String> {
     let server = Server::running(program, &[])?;
-    let open = || Builder::new().prefix("app/").open(server.url());
+    let open = || Fleet::builder().prefix("app/").open(server.url());
     let (first, second, long) = (open()?, open()?, "é".repeat(500_000));
     let names = [
         "",

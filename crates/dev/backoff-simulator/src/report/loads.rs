@@ -8,7 +8,7 @@ use backoff_simulator::load::{self, Batch, Costs, Family, Run, Target, Trial};
 
 use super::{mean, table};
 
-/// Nothing was tuned on these.
+/// Seeds that no test uses.
 const HELD_OUT: Range<u64> = 9000..9050;
 
 fn summary(run: Run) -> String {
