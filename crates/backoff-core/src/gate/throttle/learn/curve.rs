@@ -63,3 +63,6 @@ impl Curve {
         (rounds * growth).ln_1p() / growth
     }
 }
+
+#[cfg(test)]
+mod tests;

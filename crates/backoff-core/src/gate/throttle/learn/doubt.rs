@@ -264,3 +264,6 @@ impl Tally {
         f64::from(self.rejections) / f64::from(self.attempts.max(self.rejections).max(1))
     }
 }
+
+#[cfg(test)]
+mod tests;

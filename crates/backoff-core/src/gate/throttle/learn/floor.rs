@@ -234,3 +234,6 @@ impl Meter {
             .map(|(length, _)| length)
     }
 }
+
+#[cfg(test)]
+mod tests;
