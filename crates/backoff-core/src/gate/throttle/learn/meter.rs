@@ -290,3 +290,6 @@ impl Meter {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

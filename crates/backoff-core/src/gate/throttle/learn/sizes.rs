@@ -109,3 +109,6 @@ impl Sizes {
         self.odds = (self.odds + evidence).clamp(-SUREST, SUREST);
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -112,3 +112,6 @@ impl Slots {
         self.cap.is_some()
     }
 }
+
+#[cfg(test)]
+mod tests;
