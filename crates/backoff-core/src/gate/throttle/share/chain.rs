@@ -82,3 +82,6 @@ impl Chain {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -48,3 +48,6 @@ impl Crowding {
         (running.max(self.peak.0) + 1 + limit / 8 >= limit).then_some(limit)
     }
 }
+
+#[cfg(test)]
+mod tests;

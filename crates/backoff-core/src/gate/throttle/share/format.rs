@@ -306,3 +306,6 @@ fn read<const N: usize>(body: &str) -> Option<[Option<f64>; N]> {
     }
     Some(numbers)
 }
+
+#[cfg(test)]
+mod tests;

@@ -87,3 +87,6 @@ impl Known {
         self.pacer.grant(0.0, self.weigh(wanted));
     }
 }
+
+#[cfg(test)]
+mod tests;

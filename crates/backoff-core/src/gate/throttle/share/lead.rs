@@ -329,3 +329,6 @@ impl Lead {
             .is_some_and(|it| it.has_slowed_since(number))
     }
 }
+
+#[cfg(test)]
+mod tests;

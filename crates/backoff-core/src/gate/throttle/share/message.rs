@@ -76,3 +76,6 @@ pub(super) fn risen(from: u64, to: u64) -> u64 {
     let rise = to.wrapping_sub(from) % Post::WRAP;
     if rise < Post::WRAP / 2 { rise } else { 0 }
 }
+
+#[cfg(test)]
+mod tests;

@@ -152,3 +152,6 @@ impl Pacer {
         wanted.max(self.usual) + CATCH_UP * self.own_pace()
     }
 }
+
+#[cfg(test)]
+mod tests;
