@@ -134,3 +134,6 @@ impl<K> Default for Throttles<K> {
 
 // Keys may be secrets.
 opaque_debug!(Throttles<K>);
+
+#[cfg(test)]
+mod tests;

@@ -160,3 +160,6 @@ impl Window {
         self.slots.back().is_none_or(|slot| slot.ends <= now)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -245,3 +245,6 @@ impl Line {
         waiter.waker
     }
 }
+
+#[cfg(test)]
+mod tests;

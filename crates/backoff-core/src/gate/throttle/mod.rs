@@ -6,6 +6,8 @@
 //! asks, and `pass` is one call's view of it all.
 
 mod call_time;
+#[cfg(test)]
+mod caller;
 mod gauges;
 mod keyed;
 mod known;
@@ -265,3 +267,6 @@ impl AsRef<Self> for Throttle {
 fn least(paces: [Option<f64>; 3]) -> Option<f64> {
     paces.into_iter().flatten().reduce(f64::min)
 }
+
+#[cfg(test)]
+mod tests;

@@ -154,3 +154,6 @@ impl Engaged<'_> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests;

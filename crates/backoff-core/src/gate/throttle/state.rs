@@ -312,3 +312,6 @@ impl Engaged<'_> {
         self.state.learner.get_or_insert_with(new)
     }
 }
+
+#[cfg(test)]
+mod tests;

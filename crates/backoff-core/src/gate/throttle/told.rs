@@ -270,3 +270,6 @@ impl Mirror {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -175,3 +175,6 @@ impl Engaged<'_> {
         is_foretold && misses && self.state.dismissals.spend()
     }
 }
+
+#[cfg(test)]
+mod tests;
