@@ -50,3 +50,6 @@ impl CallTime {
         self.finished(1.5 * seconds.max(self.mean));
     }
 }
+
+#[cfg(test)]
+mod tests;

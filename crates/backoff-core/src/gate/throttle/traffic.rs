@@ -106,3 +106,6 @@ impl Traffic {
 fn extra(cost: u64) -> usize {
     u32::try_from(cost - 1).unwrap_or(0) as usize
 }
+
+#[cfg(test)]
+mod tests;

@@ -134,3 +134,6 @@ impl Hold {
         self.is_open() && self.wave.is_some_and(mostly)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -313,3 +313,6 @@ impl Learner {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -272,3 +272,6 @@ impl Learner {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;
