@@ -49,3 +49,12 @@ fn attempt_cut_short_counts_as_half_again_its_time_or_the_usual_time() {
         assert_near(call_time.usual(), usual);
     }
 }
+
+#[test]
+fn estimate_recovers_from_any_number_of_attempts_cut_short() {
+    let mut call_time = CallTime::new();
+    (0..30_000).for_each(|_| call_time.cut_short(10.0));
+    (0..2_000).for_each(|_| call_time.finished(2.0));
+    assert_near(call_time.usual(), 2.0);
+    assert_near(call_time.enough(), 2.0);
+}
