@@ -247,3 +247,17 @@ fn no_name_records_nothing() {
     });
     assert_eq!(scraped, series([]));
 }
+
+#[test]
+fn restart_counts_the_call_that_it_gives_up() {
+    let scraped = scrape(|clock| {
+        let mut retrier = blocking::Retrier::on(clock, POLICY).metered("sync");
+        retrier.wait(Reason::Network).unwrap();
+        retrier.restart();
+        retrier.succeeded();
+    });
+    for outcome in ["dropped", "success"] {
+        let name = format!("backoff_calls_total{{operation=sync,outcome={outcome}}}");
+        assert_eq!(scraped.get(&name), Some(&1.0), "{scraped:?}");
+    }
+}

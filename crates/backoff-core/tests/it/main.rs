@@ -17,6 +17,7 @@ mod settings;
 mod stopped;
 mod storing;
 mod waits;
+mod wakeup;
 
 use std::convert::Infallible;
 use std::time::Duration;

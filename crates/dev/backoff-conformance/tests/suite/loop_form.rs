@@ -4,7 +4,7 @@ use backoff_conformance::*;
 
 use super::outcome;
 use crate::World;
-use crate::adapter::{Budget, Retrier, Stop, Throttle};
+use crate::adapter::{Budget, Clock, Retrier, Stop, Throttle};
 
 #[test]
 fn waits_until_the_limit_and_then_returns_the_error() {
@@ -147,4 +147,16 @@ fn ready_at_the_top_of_the_loop_changes_nothing() {
     };
     assert_eq!(run(true), run(false));
     assert_eq!(run(true).0, Some(4));
+}
+
+#[test]
+fn each_ready_with_no_retry_pending_asks_the_gates() {
+    let (world, throttle) = (World::new(), Throttle::new());
+    let mut retrier = Retrier::new(POLICY)
+        .timer(world.timer())
+        .throttle(&throttle);
+    assert!(world.settle(retrier.ready()).is_ok());
+    throttle.hold_until(world.timer().now() + secs(30));
+    assert!(world.settle(retrier.ready()).is_ok());
+    assert!(world.now() >= secs(30));
 }

@@ -45,3 +45,11 @@ fn latest_progress_says_whether_an_ending_is_a_failure() {
         }
     }
 }
+
+#[test]
+fn timeout_after_the_whole_output_ends_the_stream_quietly() {
+    let (world, script) = (World::new(), Script::new([serves([9, 1], None)]));
+    let stream = stream!(world, POLICY, script).progress(progress);
+    let items = items!(world, stream.timeout(secs(5)));
+    assert!(items.inspect(|_| world.pass(10)).eq([Ok(9)]));
+}

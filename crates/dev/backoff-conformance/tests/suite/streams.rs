@@ -256,3 +256,12 @@ fn committed_stream_is_healthy_long_after_its_attempt_timeout() {
         .reset_after(secs(10));
     assert!(items!(world, stream).eq((0..6).map(Ok)));
 }
+
+#[test]
+fn first_item_is_a_success_for_the_budget_though_the_stream_then_fails() {
+    let (world, budget) = (World::new(), Budget::new(1, 1.0));
+    let script = Script::new([(0, Err(network(1))), serves([1], Some(network(2)))]);
+    let items = items!(world, stream!(world, POLICY, script).budget(&budget));
+    assert!(items.eq([Ok(1), Err(network(2))]));
+    assert_eq!(budget.available(), 1);
+}

@@ -75,7 +75,7 @@ pub fn run(program: &str) -> Result<String> {
         // The bucket takes twice the limit in a second, and a probe goes until it is empty. Processes
         // that each took the whole limit would send four times it. Alone, each also obeys its own
         // hints, so less is used. `known_rate` has the exact bounds.
-        ensure!(used > 0.5 && peak as f64 <= 3.0 * LIMIT, "{figures}");
+        ensure!(used > 0.8 && peak as f64 <= 3.0 * LIMIT, "{figures}");
     }
 
     // They are one fleet again.
