@@ -350,3 +350,6 @@ fn charge(pacer: &Pacer, cost: u64) -> f64 {
         cost as f64
     }
 }
+
+#[cfg(test)]
+mod tests;

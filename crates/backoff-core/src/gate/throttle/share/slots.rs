@@ -89,3 +89,6 @@ impl Slots {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -266,3 +266,6 @@ fn rejection(notes: &[Note], now: Duration) -> Option<(Duration, Rejection)> {
     let (at, body) = format::find(notes, REJECTION, now)?;
     Some((at, Rejection::read(body)?))
 }
+
+#[cfg(test)]
+mod tests;

@@ -290,3 +290,6 @@ fn spent(it: &Engaged<'_>, part: &Part, now: Duration) -> [u64; 2] {
             .map_or(0, |known| known.level(spent[unit]))
     })
 }
+
+#[cfg(test)]
+mod tests;

@@ -109,3 +109,6 @@ impl View {
         are_equal.then(|| self.place() + (sin.atan2(cos) / TAU * full).round() / full)
     }
 }
+
+#[cfg(test)]
+mod tests;
