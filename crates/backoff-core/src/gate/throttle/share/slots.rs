@@ -13,6 +13,10 @@ const TENURE: Duration = Duration::from_secs(1);
 /// ...and leaves it free for this long. That takes a post to say, one for the other to hear, and one
 /// for it to claim, so with less the same member could miss it every time.
 const YIELD: Duration = Duration::from_millis(450);
+/// Slots that were seen to fit are kept for this long if the claims add up to too much. Two may claim
+/// the same free one, and the later withdraws. If the holders made room as well, all would claim again
+/// in the same order, and the same member could lose every time.
+const CONTEST: Duration = Duration::from_millis(500);
 
 #[derive(Debug, Default)]
 pub(super) struct Slots {
@@ -22,6 +26,7 @@ pub(super) struct Slots {
     asked: u64,
     over_since: Option<Duration>,
     yields_until: Duration,
+    keeps_until: Duration,
 }
 
 /// A member's attempts and callers.
@@ -42,6 +47,9 @@ impl Slots {
 
     /// A limit that is new begins with a permit of `first`.
     pub(super) fn set_limit(&mut self, limit: Option<u64>, first: impl FnOnce(u64) -> u64) {
+        if limit != self.limit() {
+            self.keeps_until = Duration::ZERO;
+        }
         self.permit = limit.map(|limit| (limit, self.permit().unwrap_or_else(|| first(limit))));
     }
 
@@ -69,21 +77,27 @@ impl Slots {
             0 => needed.max(*limit / (others.members + 1)),
             _ => needed.min(equal + 1),
         };
-        self.asked = wanted.min(limit.saturating_sub(others.claimed));
+        let kept = if now < self.keeps_until { *permit } else { 0 };
+        self.asked = wanted.min(limit.saturating_sub(others.claimed).max(kept));
         *permit = self.asked.min(*permit);
         let is_short = needed > self.asked && self.asked <= equal;
         (self.asked.max(demand.running), is_short)
     }
 
     /// `others` is what the rest had claimed when the post arrived.
-    pub(super) fn hear(&mut self, others: u64) {
+    pub(super) fn hear(&mut self, others: u64, now: Duration) {
         if let Some((limit, permit)) = &mut self.permit {
-            *permit = self.asked.min(limit.saturating_sub(others)).max(*permit);
+            let room = limit.saturating_sub(others);
+            *permit = self.asked.min(room).max(*permit);
+            if *permit <= room {
+                self.keeps_until = now.saturating_add(CONTEST);
+            }
         }
     }
 
     /// With nobody to ask, it takes an equal part, and at least one.
     pub(super) fn go_alone(&mut self, members: u64) {
+        self.keeps_until = Duration::ZERO;
         if let Some((limit, permit)) = &mut self.permit {
             *permit = (*limit / members).max(1);
         }

@@ -257,7 +257,7 @@ impl Member {
             .set_limit(limit, |limit| limit / (others.calling + 1));
         match self.fleet.has_missed {
             true => part.slots.go_alone(members),
-            false => part.slots.hear(others.claimed),
+            false => part.slots.hear(others.claimed, now),
         }
     }
 }

@@ -1,3 +1,4 @@
+use core::array::from_fn;
 use core::time::Duration;
 
 use super::super::format::Levels;
@@ -32,7 +33,7 @@ fn others(claimed: u64, short: u64) -> Levels {
 fn with_no_limit_it_claims_what_runs() {
     let mut slots = Slots::default();
     assert_eq!(slots.claim(demand(5, 2), &others(9, 1), at(0)), (5, false));
-    slots.hear(9);
+    slots.hear(9, at(0));
     slots.go_alone(2);
     assert_eq!((slots.limit(), slots.permit()), (None, None));
 }
@@ -72,7 +73,7 @@ fn new_claim_is_filled_only_as_far_as_the_store_shows_room() {
         let mut slots = holding(2, 12);
         slots.claim(demand(2, 5), &others(0, 0), at(0));
         assert_eq!(slots.permit(), Some(2));
-        slots.hear(claimed);
+        slots.hear(claimed, at(0));
         assert_eq!(slots.permit(), Some(permit), "beside {claimed}");
     }
 }
@@ -84,12 +85,31 @@ fn lower_claim_is_kept_to_before_it_is_posted() {
     assert_eq!(slots.permit(), Some(3));
 }
 
+#[test]
+fn slots_that_were_seen_to_fit_outlast_a_contest_of_half_a_second() {
+    let cases: [(fn(&mut Slots), u64, u64); 6] = [
+        (|_| {}, 499, 3),
+        (|_| {}, 500, 2),
+        (|it| it.hear(10, at(400)), 500, 2),
+        (|it| it.set_limit(Some(12), |_| 0), 100, 3),
+        (|it| it.set_limit(Some(11), |_| 0), 100, 1),
+        (|it| it.go_alone(4), 100, 2),
+    ];
+    for (meanwhile, now, permit) in cases {
+        let mut slots = holding(3, 12);
+        slots.hear(9, at(0));
+        meanwhile(&mut slots);
+        slots.claim(demand(3, 5), &others(10, 0), at(now));
+        assert_eq!(slots.permit(), Some(permit), "at {now}");
+    }
+}
+
 /// Its permit after each post, which is given as its time, what runs, and how many others are short.
 fn permits<const N: usize>(first: u64, posts: [(u64, u64, u64); N]) -> [u64; N] {
     let mut slots = holding(first, 12);
     posts.map(|(millis, running, short)| {
         slots.claim(demand(running, 9), &others(8, short), at(millis));
-        slots.hear(8);
+        slots.hear(8, at(millis));
         slots.permit().unwrap()
     })
 }
@@ -127,5 +147,44 @@ fn alone_it_takes_an_equal_part_and_at_least_one() {
         let mut slots = holding(4, 12);
         slots.go_alone(members);
         assert_eq!(slots.permit(), Some(permit));
+    }
+}
+
+/// Six members with two busy callers each share four slots for 20 s. They post in a fixed order
+/// every 100 ms, but one post is `skipped`. Returns the longest that any went without a slot.
+fn longest_wait(skipped: (usize, u64)) -> Duration {
+    let mut fleet: [(Slots, Levels); 6] = from_fn(|_| (holding(0, 4), Levels::default()));
+    let (mut posted, mut served, mut longest) = ([(0, false); 6], [0; 6], 0);
+    for now in (0..20_000).step_by(100) {
+        for member in (0..6).filter(|member| (*member, now) != skipped) {
+            let (slots, heard) = &mut fleet[member];
+            let running = slots.permit().unwrap().min(2);
+            posted[member] = slots.claim(demand(running, 2 - running), heard, at(now));
+            let rest = || (0..6).filter(|it| *it != member).map(|it| posted[it]);
+            *heard = Levels {
+                members: 5,
+                calling: 5,
+                claimed: rest().map(|(claimed, _)| claimed).sum(),
+                short: rest().map(|(_, is_short)| u64::from(is_short)).sum(),
+                ..Levels::default()
+            };
+            slots.hear(heard.claimed, at(now));
+            if slots.permit() > Some(0) {
+                served[member] = now;
+            }
+            longest = longest.max(now - served[member]);
+            assert!(fleet.iter().flat_map(|it| it.0.permit()).sum::<u64>() <= 4);
+        }
+    }
+    at(longest)
+}
+
+#[test]
+fn fewer_slots_than_members_go_round_whoever_posts_late() {
+    for member in 0..6 {
+        for time in (100..2000).step_by(100) {
+            let wait = longest_wait((member, time));
+            assert!(wait < at(3000), "{wait:?} if {member} is late at {time}");
+        }
     }
 }
