@@ -2,9 +2,6 @@
 
 /// The share of each new time in the mean and the deviation.
 const GAIN: f64 = 1.0 / 16.0;
-/// The seconds in the longest `Duration`. Each attempt that is cut short raises the mean by a
-/// share of itself, so a long outage would otherwise overflow it.
-const LONGEST: f64 = u64::MAX as f64;
 
 #[derive(Debug, Default)]
 pub(super) struct CallTime {
@@ -50,7 +47,7 @@ impl CallTime {
     /// It ran out of time, so it would have taken longer. Were only finished attempts counted, the
     /// estimate would shrink to fit whatever time the line leaves them.
     pub(super) fn cut_short(&mut self, seconds: f64) {
-        self.finished((1.5 * seconds.max(self.mean)).min(LONGEST));
+        self.finished((1.5 * seconds).max(self.mean));
     }
 }
 

@@ -42,8 +42,8 @@ fn attempt_that_hung_is_capped_once_four_are_known() {
 }
 
 #[test]
-fn attempt_cut_short_counts_as_half_again_its_time_or_the_usual_time() {
-    for (cut_at, usual) in [(8.0, 8.0), (1.0, 5.0)] {
+fn attempt_cut_short_counts_as_half_again_its_time_but_never_under_the_usual_time() {
+    for (cut_at, usual) in [(8.0, 8.0), (1.0, 4.0)] {
         let mut call_time = having_seen(&[4.0]);
         call_time.cut_short(cut_at);
         assert_near(call_time.usual(), usual);
@@ -54,6 +54,7 @@ fn attempt_cut_short_counts_as_half_again_its_time_or_the_usual_time() {
 fn estimate_recovers_from_any_number_of_attempts_cut_short() {
     let mut call_time = CallTime::new();
     (0..30_000).for_each(|_| call_time.cut_short(10.0));
+    assert_near(call_time.usual(), 15.0);
     (0..2_000).for_each(|_| call_time.finished(2.0));
     assert_near(call_time.usual(), 2.0);
     assert_near(call_time.enough(), 2.0);
