@@ -130,7 +130,8 @@ impl Line {
             .keys()
             .next_back()
             .map_or(place, |last| place.max(*last));
-        (others as f64 * (place - head) as f64 / (last - head) as f64).round() as usize
+        let estimate = others as f64 * (place - head) as f64 / (last - head) as f64;
+        (estimate.round() as usize).max(2)
     }
 
     /// Whether somebody other than `place` could use a turn that ends at `end`. The likeliest are

@@ -158,3 +158,9 @@ fn back_of_the_line_hears_of_a_delay_only_if_it_adds_over_an_eighth() {
         assert_eq!(wakers.others.len(), woken, "ending at {end}");
     }
 }
+
+#[test]
+fn places_given_up_behind_a_caller_never_make_it_seem_first_or_second() {
+    let line = line_of([1, 2, 3, 1_000]);
+    assert_eq!([1, 2, 3, 1_000].map(|it| line.ahead_of(it)), [0, 1, 2, 3]);
+}
