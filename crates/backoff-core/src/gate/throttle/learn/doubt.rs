@@ -5,9 +5,9 @@
 //! probing a limit, so each would seem to confirm it.
 //!
 //! Scattered ones are borne for a while, and then put to the test: the pace drops under what the
-//! server was accepting. A limit then rejects nothing. If three slowdowns are each soon followed by
-//! another rejection, they are undone, the share of rejections is taken for *noise*, and four times
-//! as many are borne before the next test.
+//! server was accepting. A limit then rejects nothing. If the slowdowns that follow are each soon
+//! met by another rejection, they are undone, the share of rejections is taken for *noise*, and four
+//! times as many are borne before the next test.
 
 use core::f64::consts::LN_2;
 

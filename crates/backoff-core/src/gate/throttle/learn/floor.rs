@@ -66,6 +66,11 @@ impl Meter {
         (sent - self.mark.sent - (self.refused - self.mark.refused)).max(0.0)
     }
 
+    /// The seconds from the mark to the refused attempt, less lulls. Those may include a later one.
+    fn busy_span(&self, refusal: Refusal) -> f64 {
+        (between(self.mark.at, refusal.at) - self.mark.lull).max(1e-3)
+    }
+
     /// Measures the next floor from this rejection.
     pub(super) fn mark(&mut self, at: Duration, sent: f64) {
         self.mark = Mark::new(at, sent, self.refused);
@@ -77,7 +82,7 @@ impl Meter {
         let accepted = self.accepted_before(refusal.sent);
         let (stock, wait) = self.shortfall(refusal, accepted, span, scale);
         let gained = (accepted + stock - self.mark.stock).max(accepted / 2.0);
-        let busy_span = (span - self.mark.lull).max(1e-3);
+        let busy_span = self.busy_span(refusal);
 
         // A few costs say little, and so does a part of a window, so the last floor counts too.
         let old = self
@@ -157,7 +162,7 @@ impl Meter {
 
     /// What was accepted before this rejection, over what the floor foretold.
     pub(super) fn yielded(&self, refusal: Refusal) -> Option<f64> {
-        let span = between(self.mark.at, refusal.at) - self.mark.lull;
+        let span = self.busy_span(refusal);
         let accepted = self.accepted_before(refusal.sent) + refusal.weight / 2.0;
         let floor = self.floor().filter(|_| self.is_settled());
         floor.map(|floor| accepted / (floor * span))

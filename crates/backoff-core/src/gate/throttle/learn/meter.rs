@@ -243,7 +243,7 @@ impl Meter {
         self.at = self.at.min(now);
     }
 
-    /// Keeps the next turn for `seconds` more.
+    /// Keeps the next turn for `seconds`, or for one gap if that is longer.
     pub(super) fn pause(&mut self, seconds: f64) {
         let beyond_gap = self.pace.map_or(0.0, |pace| seconds * pace - 1.0);
         self.level = self.level.min(-beyond_gap.max(0.0));

@@ -144,6 +144,13 @@ fn yield_counts_half_the_refused_attempt_and_none_of_a_lull() {
 }
 
 #[test]
+fn lull_after_the_refused_attempt_is_no_sign_that_the_limit_fell() {
+    let mut meter = cruising(Unit::Request, 10.0, SETTLED);
+    meter.mark.lull = 2.0;
+    assert!(!meter.fell(refusal(9.0, 1.0)));
+}
+
+#[test]
 fn limit_fell_if_it_rejects_at_rest_or_yields_a_tenth_less_or_only_two_requests() {
     for (unit, floor, rounds, accepted, fell) in [
         (Unit::Request, 10.0, RESTING, 100.0, true),
