@@ -144,10 +144,11 @@ impl Engaged<'_> {
             .is_some_and(|at| now.saturating_sub(at) <= TURN_LASTS);
         let learner = self.state.learner.as_ref();
         let has_slowed = learner.is_some_and(|learner| learner.has_slowed_since(kept.number));
+        let is_held = self.state.part.as_ref().and_then(|it| it.held_until()) > Some(now);
         let has_slot = self
             .running_limit()
             .is_none_or(|most| self.traffic.running() < most);
-        (is_recent && !has_slowed && has_slot).then(|| Ticket {
+        (is_recent && !has_slowed && !is_held && has_slot).then(|| Ticket {
             at: kept.at,
             stamp: kept.stamp,
             ..self.traffic.begin(kept.cost)

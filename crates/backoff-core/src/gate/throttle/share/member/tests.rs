@@ -7,6 +7,7 @@ use std::string::String;
 use std::vec::Vec;
 
 use super::super::super::Throttle;
+use super::super::super::caller::Caller;
 use super::super::format::{HOLD, Orders, QUOTAS, REJECTION, SUCCESS, WHOLE};
 use super::super::message::Post;
 use super::super::part::Part;
@@ -200,4 +201,20 @@ fn leader_that_leaves_says_so_and_goes_on_alone() {
     assert!(orders(&rig.member.leave(at(10))).unwrap().are_last);
     assert!(!rig.part(Part::is_led));
     assert_eq!(rig.throttle().held_until(), Some(at(50)));
+}
+
+#[test]
+fn turn_that_another_gate_kept_waits_for_the_fleets_hold() {
+    for is_held in [false, true] {
+        let rig = Rig::following(FREE);
+        let kept = Caller::of(rig.throttle())
+            .goes(10)
+            .ends(Outcome::NotMade, 10);
+        if is_held {
+            rig.throttle().hold_until(at(400));
+            kept.waits(399).goes(400);
+        } else {
+            kept.goes(399);
+        }
+    }
 }
