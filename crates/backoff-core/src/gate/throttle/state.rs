@@ -133,16 +133,20 @@ impl Engaged<'_> {
             .map(|it| after(it.turn(first, 0).max(now), it.span(ahead as f64)));
 
         let before = ahead as f64 * line.mean_cost();
-        let all = (before as u64).saturating_add(u32::try_from(cost).unwrap_or(0).into());
+        // A cost that a limit could never hold weighs nothing there.
+        let own = |fits: bool| u32::try_from(cost).ok().filter(|_| fits).unwrap_or(0);
+        let all = |fits: bool| (before as u64).saturating_add(own(fits).into());
         let requests = self
             .state
             .requests
             .last_turn(self.limits.requests, ahead as u64 + 1, now);
-        let costs = self.state.costs.last_turn(self.limits.cost, all, now);
+        let fits = self.limits.cost.is_none_or(|it| cost <= it.amount);
+        let costs = self.state.costs.last_turn(self.limits.cost, all(fits), now);
+        let fits = self.state.told.could_hold(cost);
         let told = self
             .state
             .told
-            .last_turn(ahead as f64 + 1.0, all as f64, now);
+            .last_turn(ahead as f64 + 1.0, all(fits) as f64, now);
 
         let slots = self.running_limit().map(|most| {
             let to_end = (self.traffic.running() + ahead + 1).saturating_sub(most);
@@ -296,6 +300,7 @@ impl Engaged<'_> {
         }
         let Some(cost) = self.state.line.head_cost() else {
             self.state.dismissals = Dismissals::new();
+            self.state.told.forget_stale(self.state.latest);
             let State { learner, told, .. } = &*self.state;
             return learner.is_some()
                 || self.state.part.is_some()

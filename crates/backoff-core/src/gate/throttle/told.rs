@@ -35,8 +35,9 @@ struct Mirror {
     refill: Refill,
     level: f64,
     at: Duration,
-    /// What was let through in about the time of a call.
+    /// What was let through in about the time of a call, up to `last_taken`.
     recent: f64,
+    last_taken: Duration,
     /// How often `remaining` was repeated, and how many repeats the attempts that were running
     /// when it was first heard could explain.
     repeats: usize,
@@ -67,6 +68,14 @@ impl Told {
         self.0.iter().all(|mirror| mirror.is_stale(now))
     }
 
+    pub(super) fn forget_stale(&mut self, now: Duration) {
+        self.0.retain(|mirror| !mirror.is_stale(now));
+    }
+
+    pub(super) fn could_hold(&self, cost: u64) -> bool {
+        self.0.iter().all(|mirror| mirror.weight(cost) > 0.0)
+    }
+
     pub(super) fn hear(&mut self, quota: &Quota, traffic: &Traffic, now: Duration) {
         let (Some(remaining), Some(refill)) = (quota.remaining(), Refill::of(quota, now)) else {
             return;
@@ -75,7 +84,7 @@ impl Told {
             true => traffic.running_cost(),
             false => traffic.running() as f64,
         };
-        self.0.retain(|mirror| !mirror.is_stale(now));
+        self.forget_stale(now);
         let key = |quota: &Quota| (quota.is_cost(), quota.limit());
         let known = self.0.iter().position(|it| key(&it.quota) == key(quota));
         let fresh = Mirror {
@@ -86,6 +95,7 @@ impl Told {
             level: (remaining as f64 - running * (1.0 + self.1)).max(0.0),
             at: now,
             recent: 0.0,
+            last_taken: now,
             repeats: 0,
             explained: traffic.running(),
             confirmed: false,
@@ -136,13 +146,14 @@ impl Told {
     }
 
     pub(super) fn take(&mut self, cost: u64, call_time: f64, now: Duration) {
-        self.0.retain(|mirror| !mirror.is_stale(now));
+        self.forget_stale(now);
         for mirror in &mut self.0 {
             let weight = mirror.weight(cost);
-            mirror.recent *= (-between(mirror.at, now) / call_time.max(RESERVE)).exp();
+            mirror.recent *= (-between(mirror.last_taken, now) / call_time.max(RESERVE)).exp();
             mirror.refill_to(now);
             mirror.level = (mirror.level - weight).max(0.0);
             mirror.recent += weight;
+            mirror.last_taken = mirror.at;
         }
     }
 
@@ -265,6 +276,7 @@ impl Mirror {
             repeats,
             explained,
             recent: self.recent,
+            last_taken: self.last_taken,
             confirmed: self.confirmed,
             ..fresh
         }

@@ -47,8 +47,9 @@ impl Known {
         }
     }
 
-    pub(super) fn turn(&self, weight: u64) -> Duration {
-        let (weight, (left, until)) = (self.weigh(weight), self.left);
+    /// When an attempt may go, after others who weigh `before` in all.
+    pub(super) fn turn(&self, before: f64, weight: u64) -> Duration {
+        let (weight, (left, until)) = (before + self.weigh(weight), self.left);
         let spent_until = if weight > left { until } else { Duration::ZERO };
         self.pacer.turn(weight).max(spent_until)
     }

@@ -133,21 +133,21 @@ impl Part {
 
     /// When an attempt of this cost may begin.
     pub(in super::super) fn turn(&self, cost: u64) -> Duration {
-        self.last_turn(1, cost, |pacer| charge(pacer, cost))
+        self.expected(0, 0.0, cost)
     }
 
     /// When a caller of this cost can expect to go, with others `ahead` who cost `before` in all.
     pub(in super::super) fn expected(&self, ahead: usize, before: f64, cost: u64) -> Duration {
-        let all = (before as u64).saturating_add(cost);
-        self.last_turn(ahead as u64 + 1, all, |pacer| before + charge(pacer, cost))
-    }
-
-    fn last_turn(&self, attempts: u64, cost: u64, charge: impl Fn(&Pacer) -> f64) -> Duration {
-        let known = (self.known.iter().zip([attempts, cost]))
-            .map(|(it, weight)| Some(it.as_ref()?.turn(weight)));
+        let known = (self.known.iter().zip([(ahead as f64, 1), (before, cost)]))
+            .map(|(it, (before, weight))| Some(it.as_ref()?.turn(before, weight)));
         let led = self.led.iter().flat_map(|Led { pacers, .. }| {
-            let requests = pacers[0].as_ref().map(|it| it.turn(attempts as f64));
-            [requests, pacers[1].as_ref().map(|it| it.turn(charge(it)))]
+            let requests = pacers[0].as_ref().map(|it| it.turn(ahead as f64 + 1.0));
+            [
+                requests,
+                pacers[1]
+                    .as_ref()
+                    .map(|it| it.turn(before + charge(it, cost))),
+            ]
         });
         let flinch = self.flinched.filter(|_| {
             self.is_led()

@@ -109,3 +109,26 @@ fn member_without_a_slot_rings_its_bell_once_a_caller_waits() {
     Caller::of(member.throttle()).waits(10);
     assert_eq!(bell.rings(), 1);
 }
+
+#[test]
+fn throttle_that_has_gone_idle_shows_no_pace_of_a_stale_quota() {
+    let throttle = Throttle::new();
+    let quota = Quota::cost().with_limit(1_000).with_remaining(900);
+    throttle.hear_quota(&quota.with_window(ms(10_000)), &clock_at(1));
+    let caller = Caller::of(&throttle).goes(1);
+    assert_eq!(throttle.cost_pace(), Some(100.0));
+    caller.ends(Outcome::Succeeded, 70_000);
+    assert_eq!(throttle.cost_pace(), None);
+}
+
+#[test]
+fn forecast_leaves_out_a_cost_that_could_never_fit() {
+    let (known, told) = (Throttle::new().max_cost(100, ms(1_000)), Throttle::new());
+    let quota = Quota::cost().with_limit(100).with_remaining(100);
+    told.hear_quota(&quota.with_window(ms(1_000)), &clock_at(1));
+    for throttle in [known, told] {
+        assert_eq!(throttle.expected_wait(1_000, &clock_at(1)), ms(0));
+        Caller::of(&throttle).costing(100).goes(1);
+        assert_eq!(throttle.expected_wait(100, &clock_at(1)), ms(1_000));
+    }
+}

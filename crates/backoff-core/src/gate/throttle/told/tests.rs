@@ -165,3 +165,16 @@ fn attempts_fade_from_recent_over_the_time_of_a_call() {
         assert!((recent / 400.0 - share).abs() < 1e-9, "{recent} at {later}");
     }
 }
+
+#[test]
+fn what_was_let_through_fades_though_a_reply_follows_each_attempt() {
+    let mut told = heard(window(500), 1);
+    for second in 0..50 {
+        told.take(10, 1.0, ms(second * 1_000));
+        let remaining = 400 - second;
+        hear(&mut told, window(remaining), (second + 1) * 1_000);
+    }
+    // Only the last few attempts can be missing from a reply's count.
+    hear(&mut told, window(900), 50_000);
+    assert!((880..=890).contains(&spare(&told)), "{}", spare(&told));
+}

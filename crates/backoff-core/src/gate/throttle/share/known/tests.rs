@@ -24,7 +24,7 @@ fn known(period: Duration) -> Known {
 /// Takes all the turns that have come, and counts them.
 fn burst(known: &mut Known) -> u64 {
     let mut taken = 0;
-    while known.turn(1) <= NOW && taken < 1000 {
+    while known.turn(0.0, 1) <= NOW && taken < 1000 {
         known.take(1, NOW);
         taken += 1;
     }
@@ -76,9 +76,9 @@ fn what_is_not_left_waits_until_the_news_is_stale() {
     known.hear(98 * PERCENT, Some(2), 1, NOW);
     known.take(1, NOW);
     // Three are left, and its share is ten a second.
-    assert_eq!(known.turn(2), NOW + ms(200));
-    assert_eq!(known.turn(3), NOW + ms(300));
-    assert_eq!(known.turn(4), NOW + ms(1000));
+    assert_eq!(known.turn(0.0, 2), NOW + ms(200));
+    assert_eq!(known.turn(0.0, 3), NOW + ms(300));
+    assert_eq!(known.turn(0.0, 4), NOW + ms(1000));
 }
 
 #[test]

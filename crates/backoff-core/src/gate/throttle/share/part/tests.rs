@@ -181,6 +181,15 @@ fn share_of_each_pace_spaces_the_turns() {
 }
 
 #[test]
+fn forecast_grows_with_a_line_that_costs_more_than_the_allowance() {
+    let mut part = knowing(a_second(None, Some(100)));
+    part.take(1, at(0));
+    let waits = [100.0, 200.0].map(|before| millis(part.expected(3, before, 20)));
+    // Half a share lets 100 through in two seconds.
+    assert_eq!(waits[1], waits[0] + 2000);
+}
+
+#[test]
 fn known_limit_begins_only_once() {
     let limits = a_second(Some(10), None);
     let mut part = knowing(limits);
