@@ -7,9 +7,17 @@ use xshell::{Shell, cmd};
 /// The least share of viable mutants that must be caught.
 const TARGET: f64 = 0.95;
 
+/// Seconds for the first round's tests, and for a later round's. A hang counts as caught, so each
+/// is several times what the tests take.
+const TIMEOUTS: [u32; 2] = [60, 600];
+
 const CORE: &str = "-p backoff-core";
 const CORE_TESTS: &str = "-C --package=backoff-conformance -C --lib -C --test=it \
-    -C --test=many_callers -C --test=tokio -C --test=blocking -C --test=costs";
+    -C --test=many_callers -C --test=metered -C --test=tokio -C --test=blocking -C --test=costs";
+const OWN_TESTS: &str = "-C --lib -C --test=it";
+/// Some rules are reached only through another crate, such as a client or the simulator.
+const ALL_TESTS: &str = "--test-workspace=true -C --lib -C --test=it -C --test=many_callers \
+    -C --test=fleet -C --test=failover -C --test=targets";
 
 /// Some files, the tests nearest to them, and the slower ones that a survivor then faces.
 struct Group {
@@ -19,31 +27,13 @@ struct Group {
     tests: &'static [&'static str],
 }
 
-const GROUPS: [Group; 8] = [
-    Group {
-        name: "http",
-        package: "-p backoff-http",
-        files: &[],
-        tests: &["-C --test=it", "-C --package=backoff-reqwest -C --test=it"],
-    },
-    Group {
-        name: "llm",
-        package: "-p backoff-llm",
-        files: &[],
-        tests: &["-C --test=it"],
-    },
-    Group {
-        name: "failover",
-        package: "-p backoff-failover",
-        files: &[],
-        tests: &["-C --test=it"],
-    },
-    Group {
-        name: "tower",
-        package: "-p backoff-tower",
-        files: &[],
-        tests: &["-C --test=it"],
-    },
+const GROUPS: [Group; 10] = [
+    Group::whole("http", "-p backoff-http"),
+    Group::whole("llm", "-p backoff-llm"),
+    Group::whole("reqwest", "-p backoff-reqwest"),
+    Group::whole("failover", "-p backoff-failover"),
+    Group::whole("tower", "-p backoff-tower"),
+    Group::whole("redis", "-p backoff-redis"),
     Group {
         name: "async",
         package: CORE,
@@ -57,6 +47,7 @@ const GROUPS: [Group; 8] = [
         tests: &[
             "-C --package=backoff-conformance -C --test=tokio",
             CORE_TESTS,
+            ALL_TESTS,
         ],
     },
     Group {
@@ -72,14 +63,14 @@ const GROUPS: [Group; 8] = [
         name: "many-callers",
         package: CORE,
         files: &["gate/budget/*.rs", "gate/throttle/**/*.rs"],
-        tests: &["-C --lib -C --test=many_callers", CORE_TESTS],
+        tests: &["-C --lib", CORE_TESTS, ALL_TESTS],
     },
     // With no files named, a group takes those of its package that no other does.
     Group {
         name: "deciding",
         package: CORE,
         files: &[],
-        tests: &["-C --lib -C --test=it", CORE_TESTS],
+        tests: &[OWN_TESTS, CORE_TESTS, ALL_TESTS],
     },
 ];
 
@@ -113,6 +104,15 @@ pub fn run(sh: &Shell, names: &[String]) -> Result<()> {
 }
 
 impl Group {
+    const fn whole(name: &'static str, package: &'static str) -> Self {
+        Self {
+            name,
+            package,
+            files: &[],
+            tests: &[OWN_TESTS, ALL_TESTS],
+        }
+    }
+
     /// How many were caught, a hang included, and the list of those that were not.
     fn run(&self, sh: &Shell) -> Result<(usize, String)> {
         let folder = sh.current_dir().join("target/mutants");
@@ -134,12 +134,8 @@ impl Group {
                 sh,
                 "cargo mutants {package...} {filters...} {tests...} {only...} --output {output}"
             )
-            .args([
-                "--all-features",
-                "--profile=mutants",
-                "--timeout=15",
-                "--cap-lints=true",
-            ])
+            .args(["--all-features", "--profile=mutants", "--cap-lints=true"])
+            .arg(format!("--timeout={}", TIMEOUTS[round.min(1)]))
             .env("CARGO_TARGET_DIR", folder.join("build"))
             .env("RUST_BACKTRACE", "0");
             // It exits with 2 for survivors and 3 for hangs.
