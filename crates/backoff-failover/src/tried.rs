@@ -100,3 +100,6 @@ impl<X, T, E, B> fmt::Debug for Tried<X, T, E, B> {
         f.debug_tuple("Tried").field(&self.usher.target).finish()
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -81,3 +81,48 @@ fn number<T: TryFrom<i64>>(value: Value) -> Option<T> {
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ints(numbers: &[i64]) -> Value {
+        Value::Array(numbers.iter().copied().map(Value::Int).collect())
+    }
+
+    /// A reply of epoch 7 for seat 2, with one note on topic 3 from 250 ms ago.
+    fn digest(counts: &[i64], body: &str) -> Option<Digest> {
+        let note = vec![
+            Value::Int(3),
+            Value::Int(-250),
+            Value::BulkString(body.into()),
+        ];
+        let notes = Value::Array(vec![Value::Array(note)]);
+        let head = [0, 7, 2].map(Value::Int).into_iter();
+        let reply = head.chain([ints(counts), ints(&[30]), notes]);
+        read(Value::Array(reply.collect())).map(|it| it.digest)
+    }
+
+    #[test]
+    fn each_part_of_a_reply_is_read() {
+        let digest = digest(&[10, 20], "news").unwrap();
+        assert_eq!((digest.epoch, digest.seat), (7, 2));
+        assert_eq!((digest.counts, digest.levels), (vec![10, 20], vec![30]));
+        assert_eq!(digest.notes, [Note::new(3, -250, "news".to_owned())]);
+    }
+
+    #[test]
+    fn reply_has_at_most_256_items_in_a_list_and_256_bytes_in_a_note() {
+        for (size, is_read) in [(256, true), (257, false)] {
+            assert_eq!(digest(&vec![0; size], "").is_some(), is_read);
+            assert_eq!(digest(&[], &"x".repeat(size)).is_some(), is_read);
+        }
+    }
+
+    #[test]
+    fn names_that_differ_only_after_256_bytes_have_keys_of_their_own() {
+        let stem = "x".repeat(256);
+        assert_eq!(key("", &stem), stem.as_bytes());
+        assert_ne!(key("", &format!("{stem}a")), key("", &format!("{stem}b")));
+    }
+}

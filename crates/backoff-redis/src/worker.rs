@@ -228,3 +228,6 @@ impl Entry {
         Err(error)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -187,4 +187,24 @@ mod tests {
         settle(&mut ledger, 100, Sign::NotMade);
         assert_eq!(ledger.entries.len(), 3);
     }
+
+    #[test]
+    fn attempt_that_was_not_made_leaves_those_that_began_after_it() {
+        let mut ledger = Ledger::new();
+        let unmade = ledger.begin(false);
+        settle(&mut ledger, 1, Sign::Unwell);
+        ledger.end(unmade, Sign::NotMade, Duration::ZERO, &Thresholds::DEFAULT);
+        assert_eq!(ledger.entries.back().unwrap().sign, Sign::Unwell);
+    }
+
+    #[test]
+    fn heaviest_stretch_is_the_shortest_of_equals_and_crosses_no_dip_beyond_the_slack() {
+        for (weights, expected) in [
+            ([2.0, -1.0, 1.0], (2.0, 1)),
+            ([2.0, -3.0, 9.0], (8.0, 3)),
+            ([2.0, -4.0, 9.0], (2.0, 1)),
+        ] {
+            assert_eq!(heaviest(weights.into_iter(), 3.0), expected, "{weights:?}");
+        }
+    }
 }

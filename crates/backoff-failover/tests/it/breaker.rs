@@ -373,3 +373,11 @@ fn bad_threshold_is_refused_by_name() {
     let panic = catch_unwind(|| new().min_failures(0)).unwrap_err();
     assert!(format!("{:?}", panic.downcast_ref::<String>()).contains("`min_failures`"));
 }
+
+#[test]
+fn state_is_displayed_by_its_name() {
+    assert_eq!(
+        format!("{Closed} {Open:>5} {HalfOpen}"),
+        "closed  open half_open"
+    );
+}

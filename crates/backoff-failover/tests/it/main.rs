@@ -2,6 +2,7 @@
 
 mod breaker;
 mod calls;
+mod gates;
 mod logs;
 #[cfg(feature = "metrics")]
 mod metered;

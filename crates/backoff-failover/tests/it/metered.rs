@@ -70,3 +70,18 @@ fn gauges_count_the_targets_that_are_open_resting_and_held() {
     }
     assert_eq!(gauges.open_resting_held()[..2], [1.0, 2.0]);
 }
+
+#[test]
+fn target_counts_as_held_until_its_hold_ends() {
+    let failover = Failover::new(["a", "b"].map(|name| Target::new(name, ()))).unwrap();
+    let (gauges, clock) = (Gauges::default(), ManualClock::new());
+    let spare = failover.targets().last().unwrap();
+    spare.throttle().hold_until(clock.now() + secs(2));
+    for held in [1.0, 0.0] {
+        clock.advance(secs(1));
+        let call =
+            failover.blocking_retry_on(clock.clone(), Policy::DEFAULT, |_, _| Ok::<_, Reason>(()));
+        metrics::with_local_recorder(&gauges, || call.metered("chat").call()).unwrap();
+        assert_eq!(gauges.open_resting_held(), [0.0, 0.0, held]);
+    }
+}

@@ -195,3 +195,24 @@ async fn call_waits_for_exactly_as_long_as_it_would_for_a_hint() {
     world.set(0, None);
     assert!(world.call(POLICY.max_retry_after(secs(30))).await.is_ok());
 }
+
+#[tokio::test(start_paused = true)]
+async fn retry_that_waits_for_a_resting_target_sees_it_come_back() {
+    for fault in [TooLong, Busy(100)] {
+        let world = rested().await;
+        world.set(0, None);
+        world.set(1, Some(fault));
+        let call = world.spawn(POLICY.max_retry_after(secs(60)));
+        sleep(ms(900)).await;
+        world.target(0).end_rest();
+        call.await.unwrap().unwrap();
+        assert_eq!(world.attempts(), "b@0 a@1", "{fault:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn failure_is_permanent_once_every_target_has_turned_the_call_away() {
+    let world = World::new([Some(Spent), Some(TooLong)]);
+    let stopped = world.call(POLICY.max_attempts(2)).await.unwrap_err();
+    assert_eq!((stopped.stop(), stopped.reason()), (Stop::Permanent, None));
+}

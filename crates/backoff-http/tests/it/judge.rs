@@ -199,3 +199,27 @@ fn a_post_is_repeated_only_if_it_was_not_processed_or_is_safe() {
         assert_eq!(is_retried(&exchange, 429), is_safe);
     }
 }
+
+#[test]
+fn an_error_that_is_overruled_to_a_success_keeps_its_break_for_the_reader() {
+    let judge = Judge::new().classify_reply(|_, _| ReplyKind::Success);
+    let (response, kind) = judged(
+        &judge,
+        response(404, Version::HTTP_11, 1, Some(Step::Break)),
+    );
+    assert_eq!(kind, ReplyKind::Success);
+    assert!(block_on(response.collect()).is_err());
+}
+
+#[test]
+fn debug_shows_a_replys_status_and_none_of_its_body() {
+    let shown = std::sync::OnceLock::new();
+    let judge = Judge::new().classify_reply(|reply, ours| {
+        shown.get_or_init(|| format!("{reply:?}"));
+        ours
+    });
+    let (response, _) = judged(&judge, response(503, Version::HTTP_11, 1, None));
+    let (reply, body) = (shown.get().unwrap(), format!("{:?}", response.body()));
+    assert!(reply.contains("503") && reply.len() < KIB, "{reply}");
+    assert!(body.contains("ReadAhead") && body.len() < KIB, "{body}");
+}

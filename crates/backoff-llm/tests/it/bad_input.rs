@@ -1,7 +1,7 @@
 use backoff_llm::{EventKind, MAX_BODY_BYTES, classify_event};
 use serde_json::{Value, json};
 
-use crate::{PERMANENT, RATE_LIMITED, SERVER_ERROR, verdict};
+use crate::{PERMANENT, RATE_LIMITED, SERVER_ERROR, ms, verdict};
 
 const QUOTA: &str = r#"{"error": {"code": "insufficient_quota"}}"#;
 
@@ -56,5 +56,50 @@ fn fields_of_the_wrong_shape_leave_the_status_to_decide() {
         let body = misshapen(&mut random, 4).to_string();
         assert_eq!(verdict(429, &[], &body).reason(), RATE_LIMITED.reason());
         assert_ne!(classify_event("", &body), EventKind::End, "{body}");
+    }
+}
+
+#[test]
+fn choices_of_the_wrong_shape_hide_no_error() {
+    for choices in [r#"{"a": 1}"#, "[[1, 2]]"] {
+        let data = format!(r#"{{"choices": {choices}, "error": {{"code": 429}}}}"#);
+        assert_eq!(
+            classify_event("", &data),
+            EventKind::Failure(RATE_LIMITED),
+            "{data}"
+        );
+    }
+}
+
+#[test]
+fn half_of_a_surrogate_pair_is_content() {
+    let data = r#"{"choices": [{"text": "\ud83d"}]}"#;
+    assert_eq!(classify_event("", data), EventKind::Content);
+}
+
+#[test]
+fn an_error_with_nothing_in_it_is_none_up_to_five_levels_and_4_kib() {
+    let nested = |levels: usize| r#"{"a":"#.repeat(levels) + "null" + &"}".repeat(levels);
+    let padded = |bytes: usize| format!("{{{}}}", " ".repeat(bytes - 2));
+    let (none, some) = (EventKind::Content, EventKind::Failure(SERVER_ERROR));
+    for (error, expected) in [
+        (nested(5), none),
+        (nested(6), some),
+        (padded(4096), none),
+        (padded(4097), some),
+    ] {
+        let data = format!(r#"{{"text": "Hi", "error": {error}}}"#);
+        assert_eq!(classify_event("", &data), expected, "{}", error.len());
+    }
+}
+
+#[test]
+fn only_the_first_32_details_are_read() {
+    let info = json!({"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "7s"});
+    for (place, expected) in [(32, RATE_LIMITED.after(ms(7000))), (33, RATE_LIMITED)] {
+        let mut details = vec![json!({}); place];
+        details[place - 1] = info.clone();
+        let body = json!({"error": {"status": "RESOURCE_EXHAUSTED", "details": details}});
+        assert_eq!(verdict(429, &[], body), expected);
     }
 }

@@ -73,6 +73,11 @@ fn holding(text: &str) -> Vec<(&'static str, Value)> {
         ),
         ("", json!({"response": text, "done": false, "extra": 1})),
         ("", json!({"output": text})),
+        ("", json!({"output": [text]})),
+        (
+            "",
+            json!({"candidates": [{"content": {"parts": vec![json!({"text": text}); 500]}}]}),
+        ),
     ]
 }
 
@@ -104,6 +109,7 @@ fn openings_keep_alives_and_reports_are_preamble() {
     assert_eq!(classify_event("ping", "12:00:00"), Preamble);
     for data in [
         json!({}),
+        json!({"choices": [], "prompt_filter_results": [{"prompt_index": 0}]}),
         json!({"usageMetadata": {"promptTokenCount": 3}, "modelVersion": "1"}),
         json!({"choices": [{"index": 0, "content_filter_results": {"hate": {"severity": "safe"}}}]}),
         json!({"type": "message_start", "message": {"model": "m", "content": [], "usage": {"input_tokens": 3}}}),

@@ -1,7 +1,7 @@
 //! How each API ends an answer, and how it says that the answer failed.
 
 use backoff_llm::EventKind::{self, Content, End, Failure};
-use backoff_llm::classify_event;
+use backoff_llm::{StreamJudge, classify_event};
 use serde_json::{Value, json};
 
 use crate::{PERMANENT, RATE_LIMITED, SERVER_ERROR};
@@ -11,7 +11,7 @@ fn kind(name: &str, data: &Value) -> EventKind {
 }
 
 /// A last event in each format that has a finish reason.
-fn finishing(reason: &str) -> [(&'static str, Value); 14] {
+fn finishing(reason: &str) -> [(&'static str, Value); 15] {
     [
         (
             "",
@@ -51,6 +51,7 @@ fn finishing(reason: &str) -> [(&'static str, Value); 14] {
             "",
             json!({"type": "response.incomplete", "response": {"incomplete_details": {"reason": reason}}}),
         ),
+        ("", json!({"incomplete_details": {"reason": reason}})),
         ("", json!({"messageStop": {"stopReason": reason}})),
         ("messageStop", json!({"stopReason": reason})),
         (
@@ -182,4 +183,22 @@ fn an_event_may_report_a_failure_in_its_own_way() {
     }
     let tool = json!({"type": "step.delta", "delta": {"error": "The page is gone."}});
     assert_eq!(kind("", &tool), Content);
+}
+
+#[test]
+fn only_a_choice_that_is_open_keeps_an_answer_from_ending() {
+    let stop = json!({"choices": [{"finish_reason": "stop"}]});
+    let mirrored = json!({"choices": stop["choices"], "output": stop});
+    for (events, expected) in [
+        (vec![json!({"content": "Hi", "stop": false})], Content),
+        (vec![json!({"content": "Hi", "done": false})], End),
+        (vec![stop.clone(), stop], End),
+        (vec![mirrored], End),
+    ] {
+        let mut judge = StreamJudge::new();
+        for event in &events {
+            judge.event("", &event.to_string()).unwrap();
+        }
+        assert_eq!(judge.event("done", "{}"), Ok(expected), "{events:?}");
+    }
 }

@@ -119,6 +119,7 @@ fn gemini_ends_by_a_finish_or_block_reason() {
     assert_eq!(finish(json!("FINISH_REASON_UNSPECIFIED")), Content);
     assert_eq!(finish(json!("STOP")), End);
     let blocked = json!({"promptFeedback": {"blockReason": "SAFETY"}});
+    assert_eq!(unnamed(json!({"response": blocked})), End);
     assert_eq!(unnamed(blocked), End);
     let unavailable = json!({"error": {"code": 503, "status": "UNAVAILABLE"}});
     assert_eq!(unnamed(unavailable), Failure(SERVER_ERROR));

@@ -61,3 +61,18 @@ fn a_long_event_that_is_over_a_quarter_opening_brackets_is_not_read() {
     assert!(is_read(2000, 8000) && !is_read(2001, 8000));
     assert!(is_read(2000, 4096) && !is_read(2000, 4097));
 }
+
+#[test]
+fn long_text_is_not_copied() {
+    let text = format!(r#""{}""#, r"a\n".repeat(SIZE));
+    for place in [
+        r#"{"type":"response.output_text.delta","delta":@}"#,
+        r#"{"type":"error","message":@}"#,
+        r#"{"response":@}"#,
+        r#"{"text":@}"#,
+    ] {
+        let event = place.replace('@', &text);
+        let peak = allocation_counter::measure(|| _ = classify_event("", &event)).bytes_max;
+        assert!(peak < SIZE as u64, "{peak} bytes for {place}");
+    }
+}

@@ -204,3 +204,13 @@ fn json_that_is_followed_by_other_bytes_leaves_the_status_to_decide() {
         assert_eq!(judged(Method::POST, 429, &[], &body), Some(RATE_LIMITED));
     }
 }
+
+#[test]
+fn up_to_16_mib_of_an_answer_are_buffered() {
+    use backoff_http::Dialect;
+    let (head, ()) = backoff_llm::http::Response::new(()).into_parts();
+    assert_eq!(
+        backoff_llm::ModelCalls.bytes_to_buffer(&head),
+        Some(16 << 20)
+    );
+}

@@ -1,5 +1,7 @@
 use std::io::Write;
+use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use backoff_blocking::{Policy, Reason, retry};
 use backoff_redis::{ErrorKind, Fleet};
@@ -160,4 +162,37 @@ fn fleet_that_is_dropped_before_its_throttles_says_so() {
         until(|| gone.strong_count() == usize::from(held.is_some()));
         assert_eq!(log.text().contains("no longer shared"), is_held);
     }
+}
+
+#[test]
+fn wrong_password_is_denied() {
+    let server = StandIn::start(|_, _| "-WRONGPASS invalid username-password pair\r\n".to_owned());
+    let fleet = Fleet::open(server.url("app:wrong@")).unwrap();
+    assert_eq!(error_of(&fleet).kind(), ErrorKind::Denied);
+}
+
+#[test]
+fn server_that_hangs_up_is_unreachable() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let fleet = Fleet::open(format!("redis://{}", listener.local_addr().unwrap())).unwrap();
+    let hang_up = listener.try_clone().unwrap();
+    std::thread::spawn(move || drop(hang_up.accept()));
+    assert_eq!(error_of(&fleet).kind(), ErrorKind::Unreachable);
+}
+
+#[test]
+fn link_that_failed_pauses_and_no_post_is_made_meanwhile() {
+    let server = StandIn::start(|command, _| match &*command[0] {
+        "EVALSHA" => "-READONLY It is a replica.\r\n".to_owned(),
+        _ => ":1\r\n".to_owned(),
+    });
+    let start = Instant::now();
+    let fleet = Fleet::open(server.url("")).unwrap();
+    let _throttle = fleet.throttle("name");
+    until(|| server.keys().len() >= 2);
+    assert!(start.elapsed() >= Duration::from_millis(400));
+    let mut posts = server.commands();
+    posts.retain(|it| it[0] == "EVALSHA");
+    let second: serde_json::Value = serde_json::from_str(&posts[1][5]).unwrap();
+    assert_eq!(second["sequence"], 2);
 }

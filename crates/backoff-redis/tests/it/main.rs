@@ -1,5 +1,6 @@
 //! What can be shown with no Redis. `cargo xtask redis` has the rest.
 
+mod cluster;
 mod faults;
 mod format;
 mod open;

@@ -1,4 +1,5 @@
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use backoff_redis::{ErrorKind, Fleet};
 
@@ -38,6 +39,9 @@ fn certificates_are_not_ignored_for_a_plain_url() {
         .open(server.url(""))
         .unwrap_err();
     assert!(error.to_string().contains("rediss://"), "{error}");
+    let with_no_key = Fleet::builder().client_certificate("", "");
+    let error = with_no_key.open(server.url("")).unwrap_err();
+    assert!(error.to_string().contains("private key"), "{error}");
 }
 
 #[test]
@@ -118,4 +122,34 @@ fn dropping_the_last_clone_says_goodbye_and_hangs_up() {
     until(|| server.is_hung_up() && Arc::strong_count(&throttle) == 1);
     let last = server.commands().pop().unwrap();
     assert!(last[5].contains(r#""levels":[0,"#), "{last:?}");
+}
+
+#[test]
+fn debug_shows_the_options_and_the_status() {
+    let server = StandIn::start(|_, _| digest(1));
+    let builder = Fleet::builder().prefix("billing:").processes(12);
+    let text = format!("{builder:?}");
+    assert!(text.contains("billing:") && text.contains("12"), "{text}");
+    let fleet = builder.open(server.url("")).unwrap();
+    until(|| format!("{fleet:?}").contains(&format!("{:?}", fleet.status())));
+}
+
+#[test]
+fn fleet_with_no_throttle_looks_at_most_once_a_second() {
+    let (server, start) = (StandIn::start(|_, _| digest(1)), Instant::now());
+    let fleet = Fleet::open(server.url("")).unwrap();
+    until(|| fleet.status().is_connected());
+    std::thread::sleep(Duration::from_millis(50));
+    let looks = server.commands().len() as u64;
+    assert!(looks <= 1 + start.elapsed().as_secs(), "{looks}");
+}
+
+#[test]
+fn idle_throttle_is_exchanged_at_most_once_a_tick() {
+    let (server, start) = (StandIn::start(|_, _| digest(1)), Instant::now());
+    let fleet = Fleet::open(server.url("")).unwrap();
+    let _throttle = fleet.throttle("name");
+    until(|| server.keys().len() >= 3);
+    // A tick of 100 ms may come 5 ms early.
+    assert!(start.elapsed() >= Duration::from_millis(190));
 }

@@ -47,6 +47,10 @@ impl StandIn {
         format!("redis://{login}{}", self.address)
     }
 
+    pub fn port(&self) -> u16 {
+        self.address.port()
+    }
+
     pub fn commands(&self) -> Vec<Vec<String>> {
         self.seen.commands.lock().unwrap().clone()
     }

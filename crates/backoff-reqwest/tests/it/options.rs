@@ -111,3 +111,13 @@ async fn a_request_can_be_spawned() {
     let response = tokio::spawn(async { request.await }).await.unwrap();
     assert_eq!(response.unwrap().status(), 200);
 }
+
+#[tokio::test]
+async fn debug_shows_the_dialect_and_leaves_no_field_blank() {
+    let server = Server::script([crate::ok()]);
+    let text = format!("{:#?}", crate::post(&server).retry_model_stream(QUICK));
+    assert!(
+        text.contains("ModelStreams") && !text.contains(": ,"),
+        "{text}"
+    );
+}

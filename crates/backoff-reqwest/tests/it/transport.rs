@@ -21,6 +21,7 @@ async fn a_refused_connection_is_retried_even_for_a_post() {
     assert_eq!(stopped.attempts(), 3);
     assert_eq!(stopped.reason(), Some(Reason::Network));
     assert!(stopped.error().unwrap().as_reqwest().unwrap().is_connect());
+    assert!(!stopped.error().unwrap().is_timeout());
 }
 
 #[tokio::test]
@@ -141,4 +142,17 @@ async fn known_errors_are_found_anywhere_in_a_chain() {
     assert_eq!(classify_chain(&wrapped), Verdict::retry(Reason::Timeout));
     let overruled = Classified::permanent(wrapped);
     assert_eq!(classify_chain(&overruled), Verdict::PERMANENT);
+}
+
+#[tokio::test]
+async fn a_refused_redirect_is_permanent_whatever_its_cause() {
+    let server = Server::script([Reply::status(302).header("location", "/")]);
+    let reset = || io::Error::from(io::ErrorKind::ConnectionReset);
+    let policy = reqwest::redirect::Policy::custom(move |attempt| attempt.error(reset()));
+    let builder = reqwest::Client::builder().no_proxy().tls_certs_only([]);
+    let request = builder.redirect(policy).build().unwrap().get(server.url());
+    assert_eq!(
+        classify(&request.send().await.unwrap_err()),
+        Verdict::PERMANENT
+    );
 }

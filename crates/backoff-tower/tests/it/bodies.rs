@@ -12,9 +12,10 @@ use http::{HeaderMap, Request, Response};
 use http_body::{Body, Frame};
 use http_body_util::{BodyExt, Full, StreamBody};
 use tokio::task::yield_now;
+use tokio::time::Instant;
 use tower::{Layer, ServiceExt, service_fn};
 
-use crate::{Count, SLOW};
+use crate::{Count, SLOW, ms};
 
 type Streamed = StreamBody<BoxStream<'static, io::Result<Frame<Bytes>>>>;
 
@@ -183,4 +184,62 @@ async fn body_that_fails_is_not_sent_again() {
         response.extensions().get(),
         Some(&Stop::Refused("the request's body failed"))
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn chunks_under_4_kib_are_replayed_joined_and_others_without_a_copy() {
+    let chunks = [1, 4095, 4096, 1].map(|size| Bytes::from(vec![0; size]));
+    let (sender, sent) = mpsc::unbounded();
+    let inner = service_fn(move |request: Request<ReplayBody<Streamed>>| {
+        let sender = sender.clone();
+        async move {
+            let data = request.into_body().into_data_stream().map(Result::unwrap);
+            sender
+                .unbounded_send(data.collect::<Vec<_>>().await)
+                .unwrap();
+            status(503)
+        }
+    });
+    let body = streamed(chunks.clone().map(Frame::data).map(Ok).into());
+    let service = RetryLayer::http(SLOW).layer(inner);
+    service.oneshot(Request::new(body)).await.unwrap();
+    let replayed = sent.skip(1).next().await.unwrap();
+    assert_eq!(
+        Vec::from_iter(replayed.iter().map(Bytes::len)),
+        [4096, 4096, 1]
+    );
+    assert_eq!(replayed[1].as_ptr(), chunks[2].as_ptr());
+}
+
+#[tokio::test(start_paused = true)]
+async fn body_that_outlasts_its_call_keeps_nothing() {
+    let (sender, mut bodies) = mpsc::unbounded();
+    let inner = service_fn(move |request: Request<ReplayBody<Full<Bytes>>>| {
+        sender.unbounded_send(request.into_body()).unwrap();
+        async { status(200) }
+    });
+    let chunk = Bytes::from(vec![0; 4096]);
+    let service = RetryLayer::http(SLOW).layer(inner);
+    service
+        .oneshot(Request::new(Full::new(chunk.clone())))
+        .await
+        .unwrap();
+    let mut body = bodies.next().await.unwrap();
+    drop(body.frame().await.unwrap().unwrap());
+    assert!(chunk.is_unique());
+}
+
+#[tokio::test(start_paused = true)]
+async fn error_whose_body_stalls_is_an_answer_after_half_the_time_left() {
+    let inner = service_fn(async |_: Request<ReplayBody<String>>| {
+        let stalled: Streamed = StreamBody::new(stream::pending().boxed());
+        Response::builder().status(503).body(stalled)
+    });
+    let (layer, start) = (RetryLayer::http(SLOW).timeout(ms(800)), Instant::now());
+    let response = layer
+        .layer(inner)
+        .oneshot(Request::new(String::new()))
+        .await;
+    assert_eq!(response.unwrap().status(), 503);
+    assert_eq!(start.elapsed(), ms(400));
 }

@@ -200,3 +200,21 @@ async fn shed_request_is_retried_even_if_it_is_not_safe_to_repeat() {
     try_join_all([post(), post()]).await.unwrap();
     assert_eq!(start.elapsed(), ms(1100));
 }
+
+#[test]
+fn each_http_layer_is_ready_only_when_its_service_is() {
+    fn askings<R>(mut service: impl Service<R>) -> [bool; 2] {
+        let mut cx = Context::from_waker(std::task::Waker::noop());
+        [(); 2].map(|()| service.poll_ready(&mut cx).is_ready())
+    }
+    let (strict, http) = (Strict::default, || RetryLayer::http(SLOW));
+    let client = ServiceExt::<reqwest::Request>::map_response(strict(), reqwest::Response::from);
+    let sdk = RetryLayer::model_sdk(SLOW, |(): ()| ready(Err(reset())));
+    let all = [
+        askings::<Request<String>>(http().layer(strict())),
+        askings::<Request<String>>(http().clone_bodies().layer(strict())),
+        askings::<Request<tonic::body::Body>>(RetryLayer::grpc(SLOW).layer(strict())),
+        askings::<()>(sdk.layer(client)),
+    ];
+    assert_eq!(all, [[false, true]; 4]);
+}

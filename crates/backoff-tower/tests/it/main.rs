@@ -3,6 +3,7 @@
 mod bodies;
 mod calls;
 mod capacity;
+mod debug;
 mod grpc;
 mod multiplexed;
 mod requests;

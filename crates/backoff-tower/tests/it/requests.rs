@@ -305,3 +305,13 @@ async fn model_calls_are_judged_by_their_bodies() {
         assert_eq!(server.calls(), calls);
     }
 }
+
+#[tokio::test]
+async fn failure_of_the_requests_own_body_is_no_network_failure() {
+    let server = Server::script([Reply::nothing(Ending::Stall)]);
+    let body = StreamBody::new(stream::iter([Err::<Frame<Bytes>, _>(std::fmt::Error)]));
+    let client = Client::builder(TokioExecutor::new()).build_http();
+    let sent = client.request(Request::put(server.url()).body(body).unwrap());
+    let error = tokio::time::timeout(LONG, sent).await.unwrap().unwrap_err();
+    assert_eq!(backoff_http::classify_chain(&error), Verdict::PERMANENT);
+}

@@ -1,6 +1,7 @@
+use backoff_llm::Cause;
 use serde_json::{Value, json};
 
-use crate::{PERMANENT, RATE_LIMITED, SERVER_ERROR, assert_body_means};
+use crate::{PERMANENT, RATE_LIMITED, SERVER_ERROR, assert_body_means, failure};
 
 fn error(kind: &str, details: Value) -> Value {
     json!({"type": "error", "error": {"type": kind, "message": "No.", "details": details}})
@@ -40,5 +41,16 @@ fn the_callers_mistakes_are_permanent() {
         (404, "not_found_error"),
     ] {
         assert_body_means(PERMANENT, status, &error(kind, Value::Null));
+    }
+}
+
+#[test]
+fn what_is_not_found_is_a_model_only_if_the_message_says_so() {
+    for (message, cause) in [
+        ("model: large-9", Cause::UnknownModel),
+        ("file: 9", Cause::BadRequest),
+    ] {
+        let body = json!({"error": {"type": "not_found_error", "message": message}});
+        assert_eq!(failure(404, body).cause(), cause);
     }
 }

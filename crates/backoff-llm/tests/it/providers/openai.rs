@@ -81,3 +81,15 @@ fn azure_names_the_status_as_a_string() {
     let body = json!({"error": {"code": "429", "message": "Over the tier. Please retry after 6 seconds. See the portal."}});
     assert_body_means(RATE_LIMITED.after(ms(6000)), 429, &body);
 }
+
+#[test]
+fn an_input_that_cannot_be_used_is_permanent() {
+    for code in [
+        "data_residency_mismatch",
+        "image_parse_error",
+        "empty_image_file",
+        "failed_to_download_image",
+    ] {
+        assert_body_means(PERMANENT, 400, &error("server_error", Some(code), ""));
+    }
+}

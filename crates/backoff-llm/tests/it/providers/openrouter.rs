@@ -1,6 +1,7 @@
+use backoff_llm::Cause;
 use serde_json::{Value, json};
 
-use crate::{PERMANENT, RATE_LIMITED, SERVER_ERROR, assert_body_means, ms, verdict};
+use crate::{PERMANENT, RATE_LIMITED, SERVER_ERROR, assert_body_means, failure, ms, verdict};
 
 fn error(code: u16, metadata: Value) -> Value {
     json!({"error": {"code": code, "message": "No.", "metadata": metadata}})
@@ -89,4 +90,25 @@ fn availability_may_carry_a_hint() {
     assert_body_means(SERVER_ERROR.after(ms(12_000)), 503, &body(json!(12)));
     assert_body_means(SERVER_ERROR.after(ms(500)), 503, &body(json!(0.5)));
     assert_body_means(SERVER_ERROR, 503, &body(json!(-1)));
+}
+
+#[test]
+fn each_permanent_type_outranks_a_server_error_and_gives_its_cause() {
+    let long = "context_length_exceeded max_tokens_exceeded token_limit_exceeded string_too_long \
+        payload_too_large";
+    let bad = "invalid_request invalid_prompt not_found precondition_failed unprocessable \
+        invalid_image image_too_large image_too_small unsupported_image_format image_not_found \
+        image_download_failed";
+    for (kinds, cause) in [
+        ("payment_required", Cause::SpentQuota),
+        (long, Cause::ContextTooLong),
+        ("content_policy_violation refusal", Cause::RefusedContent),
+        (bad, Cause::BadRequest),
+    ] {
+        for kind in kinds.split(' ') {
+            let body = json!({"error": {"code": "server_error", "error_type": kind}});
+            assert_body_means(PERMANENT, 500, &body);
+            assert_eq!(failure(200, body).cause(), cause, "{kind}");
+        }
+    }
 }

@@ -4,6 +4,7 @@ mod client;
 mod heads;
 mod live;
 mod server;
+mod transport;
 mod verdicts;
 
 use tonic::Status;
