@@ -156,7 +156,9 @@ fn each_ready_with_no_retry_pending_asks_the_gates() {
         .timer(world.timer())
         .throttle(&throttle);
     assert!(world.settle(retrier.ready()).is_ok());
-    throttle.hold_until(world.timer().now() + secs(30));
+    assert!(world.settle(retrier.wait(permanent(1))).is_err());
+    assert!(world.settle(retrier.ready()).is_ok());
+    throttle.hold_until(Clock::now(&world.timer()) + secs(30));
     assert!(world.settle(retrier.ready()).is_ok());
     assert!(world.now() >= secs(30));
 }
