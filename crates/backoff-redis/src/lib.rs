@@ -34,7 +34,7 @@ mod status;
 mod wire;
 mod worker;
 
-pub use backoff_core::Throttle;
+pub use backoff_core::{GateError, Throttle};
 pub use error::{Error, ErrorKind};
 pub use fleet::{Builder, Fleet};
 pub use status::Status;

@@ -1,8 +1,9 @@
 //! What a fleet's handles share with its thread.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::task::Wake;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
+use std::task::{Wake, Waker};
 use std::time::Duration;
 
 use backoff_core::Throttle;
@@ -53,12 +54,28 @@ impl Roster {
 }
 
 /// A throttle's way to call the thread. The roster holds the throttle, so this must not hold it.
-pub(crate) struct Bell(pub(crate) std::sync::Weak<Roster>);
+pub(crate) struct Bell {
+    roster: Weak<Roster>,
+    warned: AtomicBool,
+}
+
+impl Bell {
+    pub(crate) fn of(roster: &Arc<Roster>) -> Waker {
+        let (roster, warned) = (Arc::downgrade(roster), AtomicBool::new(false));
+        Waker::from(Arc::new(Self { roster, warned }))
+    }
+}
 
 impl Wake for Bell {
     fn wake(self: Arc<Self>) {
-        if let Some(roster) = self.0.upgrade() {
+        let roster = self.roster.upgrade();
+        if let Some(roster) = roster.filter(|it| it.lock().stage == Stage::Open) {
             roster.change(|state| state.has_news = true);
+        } else if !self.warned.swap(true, Relaxed) {
+            tracing::warn!(
+                target: "backoff",
+                "a throttle is in use after its fleet was dropped, so it is no longer shared"
+            );
         }
     }
 }

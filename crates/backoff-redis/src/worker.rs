@@ -83,14 +83,6 @@ impl Worker {
             let times = self.entries.iter().filter_map(|it| it.member.due(now));
             wake = times.fold(tick, Duration::min);
         }
-        let held = self.entries.iter().filter(|it| it.is_held()).count();
-        if held > 0 {
-            tracing::warn!(
-                target: "backoff",
-                throttles = held,
-                "the fleet was dropped before its throttles, which are no longer shared"
-            );
-        }
         // The last news goes out, and the others get this process's share at once.
         let everyone: Vec<usize> = (0..self.entries.len()).collect();
         self.exchange(&everyone, Member::leave);

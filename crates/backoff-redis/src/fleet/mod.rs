@@ -4,7 +4,6 @@ mod builder;
 
 use std::fmt;
 use std::sync::Arc;
-use std::task::Waker;
 use std::time::Duration;
 
 use backoff_core::Throttle;
@@ -26,7 +25,7 @@ const FAREWELL: Duration = Duration::from_millis(100);
 /// This process's link to the others that use the same Redis.
 ///
 /// Keep it for as long as its throttles are in use. Dropping the last clone waits up to 100 ms for
-/// a last exchange, and ends the background thread. Throttles that are still held then go on
+/// a last exchange, and ends the background thread. A throttle that is used after that goes on
 /// alone, with a warning.
 #[derive(Clone)]
 #[must_use = "its throttles stop being shared when it is dropped"]
@@ -75,7 +74,7 @@ impl Fleet {
         if let Some(throttle) = state.throttles.get(name) {
             return Arc::clone(throttle);
         }
-        let bell = Waker::from(Arc::new(Bell(Arc::downgrade(roster))));
+        let bell = Bell::of(roster);
         let member = Member::new(throttle, fastrand::u64(..), *processes, bell.clone());
         let throttle = Arc::clone(member.throttle());
         (state.throttles).insert(name.to_owned(), Arc::clone(&throttle));

@@ -58,9 +58,9 @@ fn new_epoch_is_a_loss_only_within_50_seconds_of_the_last_answer() {
 }
 
 #[test]
-fn bell_or_closing_ends_a_wait() {
+fn news_or_closing_leaves_nothing_to_wait_for() {
     let (mut worker, end) = (with_idle(0), StdClock.now() + Duration::from_secs(30));
-    Waker::from(Arc::new(Bell(Arc::downgrade(&worker.roster)))).wake();
+    Bell::of(&worker.roster).wake();
     assert!(worker.roster.lock().has_news);
     assert!(worker.wait_until(end) == Stage::Open);
     assert!(!worker.roster.lock().has_news);

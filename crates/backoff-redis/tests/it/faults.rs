@@ -24,11 +24,15 @@ impl Write for Log {
 
 impl Log {
     fn open(&self, url: &str) -> Fleet {
+        self.during(|| Fleet::open(url).unwrap())
+    }
+
+    fn during<T>(&self, work: impl FnOnce() -> T) -> T {
         let log = self.clone();
         let subscriber = tracing_subscriber::fmt()
             .with_ansi(false)
             .with_writer(move || log.clone());
-        tracing::subscriber::with_default(subscriber.finish(), || Fleet::open(url).unwrap())
+        tracing::subscriber::with_default(subscriber.finish(), work)
     }
 
     fn text(&self) -> String {
@@ -151,16 +155,23 @@ fn replica_is_hung_up_on_and_the_primary_rejoined() {
 }
 
 #[test]
-fn fleet_that_is_dropped_before_its_throttles_says_so() {
-    for is_held in [true, false] {
+fn throttle_that_is_used_after_its_fleet_is_dropped_says_so_once() {
+    for (calls_before, calls_after) in [(0, 0), (1, 0), (0, 3), (1, 3)] {
         let (server, log) = (StandIn::start(|_, _| digest(1)), Log::default());
         let fleet = log.open(&server.url(""));
         let throttle = fleet.throttle("name");
-        let gone = Arc::downgrade(&throttle);
-        let held = is_held.then_some(throttle);
-        drop(fleet);
-        until(|| gone.strong_count() == usize::from(held.is_some()));
-        assert_eq!(log.text().contains("no longer shared"), is_held);
+        let call = |_| {
+            let call = retry(Policy::DEFAULT, |_| Ok::<_, Reason>(()));
+            call.throttle(&throttle).call().unwrap();
+        };
+        log.during(|| {
+            (0..calls_before).for_each(call);
+            drop(fleet);
+            until(|| Arc::strong_count(&throttle) == 1);
+            (0..calls_after).for_each(call);
+        });
+        let warnings = log.text().matches("no longer shared").count();
+        assert_eq!(warnings, usize::from(calls_after > 0));
     }
 }
 

@@ -26,6 +26,10 @@ pub fn digest(epoch: u32) -> String {
 impl StandIn {
     /// `answer` is given the command, and how many came before it.
     pub fn start(answer: fn(&[String], usize) -> String) -> Self {
+        // A fleet with no subscriber would disable its events' call sites for another test's too.
+        static SUBSCRIBE: std::sync::Once = std::sync::Once::new();
+        SUBSCRIBE.call_once(|| tracing_subscriber::fmt().with_writer(std::io::sink).init());
+
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let (address, seen) = (listener.local_addr().unwrap(), Arc::<Seen>::default());
         let shared = Arc::clone(&seen);

@@ -248,6 +248,11 @@ impl Part {
         rings.then(|| self.bell.clone())
     }
 
+    /// Makes the next attempt news.
+    pub(super) fn forget_calls(&mut self) {
+        self.last_call = None;
+    }
+
     pub(super) fn is_calling(&self, now: Duration) -> bool {
         self.last_call.is_some_and(|at| between(at, now) < CALLING)
     }

@@ -149,7 +149,7 @@ impl Member {
     }
 
     /// The last post, which hands this process's share and any lead to the others at once. The
-    /// throttle goes on alone.
+    /// throttle goes on alone, and its next attempt rings the bell.
     pub fn leave(&mut self, now: Duration) -> Post {
         self.chain.step_down();
         let mut post = self.post(now);
@@ -161,6 +161,7 @@ impl Member {
         };
         post.levels = levels.write();
         self.go_alone(now);
+        with(&self.throttle, now, |_, part| part.forget_calls());
         post
     }
 
