@@ -133,20 +133,16 @@ impl Engaged<'_> {
             .map(|it| after(it.turn(first, 0).max(now), it.span(ahead as f64)));
 
         let before = ahead as f64 * line.mean_cost();
-        // A cost that a limit could never hold weighs nothing there.
-        let own = |fits: bool| u32::try_from(cost).ok().filter(|_| fits).unwrap_or(0);
-        let all = |fits: bool| (before as u64).saturating_add(own(fits).into());
         let requests = self
             .state
             .requests
             .last_turn(self.limits.requests, ahead as u64 + 1, now);
-        let fits = self.limits.cost.is_none_or(|it| cost <= it.amount);
-        let costs = self.state.costs.last_turn(self.limits.cost, all(fits), now);
-        let fits = self.state.told.could_hold(cost);
-        let told = self
-            .state
-            .told
-            .last_turn(ahead as f64 + 1.0, all(fits) as f64, now);
+        // A cost that is unknown, or that a limit could never hold, weighs nothing there.
+        let own: u64 = u32::try_from(cost).unwrap_or(0).into();
+        let fits = self.limits.cost.is_none_or(|it| own <= it.amount);
+        let all = (before as u64).saturating_add(if fits { own } else { 0 });
+        let costs = self.state.costs.last_turn(self.limits.cost, all, now);
+        let told = self.state.told.last_turn(ahead as f64, before, own, now);
 
         let slots = self.running_limit().map(|most| {
             let to_end = (self.traffic.running() + ahead + 1).saturating_sub(most);

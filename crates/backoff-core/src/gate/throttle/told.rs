@@ -72,10 +72,6 @@ impl Told {
         self.0.retain(|mirror| !mirror.is_stale(now));
     }
 
-    pub(super) fn could_hold(&self, cost: u64) -> bool {
-        self.0.iter().all(|mirror| mirror.weight(cost) > 0.0)
-    }
-
     pub(super) fn hear(&mut self, quota: &Quota, traffic: &Traffic, now: Duration) {
         let (Some(remaining), Some(refill)) = (quota.remaining(), Refill::of(quota, now)) else {
             return;
@@ -121,13 +117,13 @@ impl Told {
         turns.max().unwrap_or_default()
     }
 
-    /// When the last of `attempts` that cost `cost` in all has passed.
-    pub(super) fn last_turn(&self, attempts: f64, cost: f64, now: Duration) -> Duration {
+    /// When an attempt of this cost may go, with others `ahead` who cost `before` in all.
+    pub(super) fn last_turn(&self, ahead: f64, before: f64, cost: u64, now: Duration) -> Duration {
         let last = |mirror: &Mirror| {
-            let weight = if mirror.quota.is_cost() {
-                cost
-            } else {
-                attempts
+            let weight = match mirror.quota.is_cost() {
+                true if mirror.could_hold(cost) => before + cost as f64,
+                true => before,
+                false => ahead + 1.0,
             };
             mirror.has(weight)
         };
@@ -200,9 +196,13 @@ impl Mirror {
     }
 
     /// One that could never fit is the server's to refuse, and weighs nothing.
+    fn could_hold(&self, cost: u64) -> bool {
+        cost as f64 <= self.limit()
+    }
+
     fn weight(&self, cost: u64) -> f64 {
         match self.quota.is_cost() {
-            true if cost as f64 > self.limit() => 0.0,
+            true if !self.could_hold(cost) => 0.0,
             true => (cost as f64 * (1.0 + self.rivals)).min(self.limit()),
             false => (1.0 + self.rivals).min(self.limit()),
         }

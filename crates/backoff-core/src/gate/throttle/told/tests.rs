@@ -126,8 +126,8 @@ fn rejection_confirms_a_quota_that_is_used_up_or_disbelieved() {
 
 #[test]
 fn forecast_ignores_a_quota_that_stands_still() {
-    assert_eq!(heard(window(0), 1).last_turn(1.0, 100.0, ms(0)), RESET);
-    assert_eq!(heard(window(0), 2).last_turn(1.0, 100.0, ms(0)), AT_ONCE);
+    assert_eq!(heard(window(0), 1).last_turn(0.0, 0.0, 100, ms(0)), RESET);
+    assert_eq!(heard(window(0), 2).last_turn(0.0, 0.0, 100, ms(0)), AT_ONCE);
 }
 
 #[test]
@@ -135,7 +135,7 @@ fn quota_is_forgotten_after_65_seconds_without_news() {
     let told = heard(window(0), 1);
     for (now, is_forgotten, turn) in [(65_000, false, RESET), (65_001, true, AT_ONCE)] {
         assert_eq!(told.is_empty(ms(now)), is_forgotten, "at {now}");
-        assert_eq!(told.last_turn(1.0, 100.0, ms(now)), turn, "at {now}");
+        assert_eq!(told.last_turn(0.0, 0.0, 100, ms(now)), turn, "at {now}");
     }
 }
 
@@ -177,4 +177,11 @@ fn what_was_let_through_fades_though_a_reply_follows_each_attempt() {
     // Only the last few attempts can be missing from a reply's count.
     hear(&mut told, window(900), 50_000);
     assert!((880..=890).contains(&spare(&told)), "{}", spare(&told));
+}
+
+#[test]
+fn cost_that_one_quota_could_never_hold_still_waits_for_a_larger() {
+    let mut told = heard(window(0), 1);
+    hear(&mut told, bucket(100).with_limit(100), 0);
+    assert_eq!(told.last_turn(0.0, 0.0, 500, ms(0)), RESET);
 }
