@@ -103,3 +103,8 @@ pub(super) fn clock_at(now: u64) -> ManualClock {
     clock.advance(ms(now));
     clock
 }
+
+#[track_caller]
+pub(super) fn assert_near(found: f64, expected: f64) {
+    assert!((found - expected).abs() < 1e-9, "{found} is not {expected}");
+}

@@ -195,17 +195,20 @@ fn attempt_timeout_covers_a_stream_only_until_it_commits() {
 
 #[test]
 fn flood_of_heartbeats_shares_the_executor_and_meets_the_attempt_timeout() {
-    let (clock, attempts) = (ManualClock::new(), Cell::new(0));
+    let (clock, attempts, beats) = (ManualClock::new(), Cell::new(0), Cell::new(0));
     let stream = retry_stream(POLICY, async |attempt| {
         attempts.set(attempt.number());
         Ok(futures::stream::repeat(Ok::<u32, Reason>(100)).take(1_000_000))
     })
     .timer(clock.clone())
-    .progress(|_| Progress::Heartbeat { is_whole: false })
+    .progress(|_| {
+        beats.set(beats.get() + 1);
+        Progress::Heartbeat { is_whole: false }
+    })
     .attempt_timeout(secs(5));
     let mut stream = std::pin::pin!(stream.into_stream());
     assert!(stream.next().now_or_never().is_none());
-    assert_eq!(attempts.get(), 1);
+    assert_eq!((attempts.get(), beats.get()), (1, 1024));
     for wait in [5, 1] {
         clock.advance(secs(wait));
         assert!(stream.next().now_or_never().is_none());

@@ -1,14 +1,10 @@
 use super::CallTime;
+use crate::gate::throttle::caller::assert_near;
 
 fn having_seen(times: &[f64]) -> CallTime {
     let mut call_time = CallTime::new();
     times.iter().for_each(|time| call_time.finished(*time));
     call_time
-}
-
-#[track_caller]
-fn assert_near(actual: f64, expected: f64) {
-    assert!((actual - expected).abs() < 1e-9, "{actual} != {expected}");
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod window;
 use core::time::Duration;
 
 use super::{Curve, Meter, Refusal, Scale, Unit};
+use crate::gate::throttle::caller::assert_near;
 
 /// A server with no burst has nothing in hand when it refuses.
 const NO_BURST: Scale = Scale {
@@ -56,12 +57,4 @@ fn cruising(unit: Unit, floor: f64, rounds: f64) -> Meter {
 fn slow(meter: &mut Meter, refusal: Refusal, scale: Scale) -> f64 {
     meter.slow(refusal, 0.0, scale, refusal.at);
     meter.floor().unwrap()
-}
-
-#[track_caller]
-fn assert_near(actual: f64, expected: f64) {
-    assert!(
-        (actual - expected).abs() < 1e-9,
-        "{actual} is not {expected}"
-    );
 }

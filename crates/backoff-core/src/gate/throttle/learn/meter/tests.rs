@@ -1,6 +1,5 @@
-use core::time::Duration;
-
 use super::{Curve, Meter, Scale, Unit};
+use crate::gate::throttle::caller::{assert_near, ms};
 
 mod growth;
 mod turns;
@@ -17,10 +16,6 @@ const COSTS: Scale = Scale {
     burst: 100.0,
     lag: 0.0,
 };
-
-fn ms(millis: u64) -> Duration {
-    Duration::from_millis(millis)
-}
 
 /// It keeps to `floor` for its first round.
 fn cruise(floor: f64, round: f64) -> Curve {
@@ -47,9 +42,4 @@ fn costs(curve: Curve) -> Meter {
     let mut meter = Meter::new(Unit::Cost, ms(0));
     meter.begin(curve, COSTS, ms(0));
     meter
-}
-
-#[track_caller]
-fn assert_near(actual: f64, expected: f64) {
-    assert!((actual - expected).abs() < 1e-9, "{actual} != {expected}");
 }

@@ -1,10 +1,7 @@
 use core::time::Duration;
 
 use super::Slots;
-
-fn ms(millis: u64) -> Duration {
-    Duration::from_millis(millis)
-}
+use crate::gate::throttle::caller::ms;
 
 /// Two rejections at time zero have shown that the server runs `limit` at once.
 fn capped(limit: usize, lag: f64) -> Slots {

@@ -1,6 +1,5 @@
-use core::time::Duration;
-
 use super::{Chain, Handover, Orders};
+use crate::gate::throttle::caller::ms;
 
 const OWN_ID: u64 = 7;
 const PACED: Handover = Handover {
@@ -8,10 +7,6 @@ const PACED: Handover = Handover {
     hold: None,
     is_guess: false,
 };
-
-fn ms(millis: u64) -> Duration {
-    Duration::from_millis(millis)
-}
 
 fn orders(term: u64, leader: u64) -> Orders {
     Orders {

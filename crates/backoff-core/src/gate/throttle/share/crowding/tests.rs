@@ -1,10 +1,7 @@
 use core::time::Duration;
 
 use super::Crowding;
-
-fn ms(millis: u64) -> Duration {
-    Duration::from_millis(millis)
-}
+use crate::gate::throttle::caller::ms;
 
 /// One that was given these limits, a second apart from time zero.
 fn limited_to(limits: &[Option<usize>]) -> Crowding {

@@ -1,13 +1,10 @@
 use core::time::Duration;
 
 use super::{Allowance, Known, WHOLE};
+use crate::gate::throttle::caller::ms;
 
 const NOW: Duration = Duration::from_secs(100);
 const PERCENT: u64 = WHOLE / 100;
-
-fn ms(millis: u64) -> Duration {
-    Duration::from_millis(millis)
-}
 
 /// Half of an allowance of 200 in `period`.
 fn known(period: Duration) -> Known {

@@ -1,6 +1,7 @@
 use core::time::Duration;
 
 use super::{Flow, Pacer};
+use crate::gate::throttle::caller::assert_near;
 
 const START: Duration = Duration::from_secs(10);
 
@@ -16,11 +17,6 @@ fn pacer(own_pace: f64, credit: f64) -> Pacer {
         pace: 4.0 * own_pace,
     };
     Pacer::new(flow, 0.25, credit, START)
-}
-
-#[track_caller]
-fn assert_near(found: f64, expected: f64) {
-    assert!((found - expected).abs() < 1e-9, "{found} is not {expected}");
 }
 
 #[test]
