@@ -16,7 +16,7 @@
 //!     Target::new("eu", "eu.example.com"),
 //!     Target::new("us", "us.example.com"),
 //! ])?;
-//! let call = regions.retry_on(TokioTimer, &Policy::DEFAULT, |host, _| async move { fetch(&host).await });
+//! let call = regions.retry_on(TokioTimer, &Policy::DEFAULT, async |host, _| fetch(&host).await);
 //! let answer = call.await.unwrap();
 //! assert_eq!((answer.target.name(), answer.value), ("us", 7));
 //! # Ok(()) }

@@ -58,7 +58,8 @@ impl<T, B> Failover<T, B> {
             .gate(route)
     }
 
-    /// As [`retry_stream_on`](Self::retry_stream_on), for an iterator. Add options, then iterate over it.
+    /// As [`retry_stream_on`](Self::retry_stream_on), for an iterator. Add options, then
+    /// iterate over it.
     pub fn blocking_retry_stream_on<S, P, Op, I, V, E>(
         &self,
         sleeper: S,
@@ -99,7 +100,7 @@ impl<T, B> Failover<T, B> {
 type Opened<X, T, E, B> = Result<Tried<X, T, E, B>, Failures<E>>;
 
 pin_project! {
-    /// The future that opens an attempt's stream. It is needed only to name a call's type.
+    /// The future that opens an attempt's stream.
     pub struct Opening<Fut, T, E, B> {
         #[pin]
         inner: Fut,

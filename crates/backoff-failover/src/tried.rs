@@ -44,7 +44,7 @@ impl<T, E: Classify, B: Overrule<E>> Usher<T, E, B> {
 }
 
 pin_project! {
-    /// An attempt's future, stream or iterator `X`. It is needed only to name a call's type.
+    /// An attempt's future, stream or iterator `X`.
     pub struct Tried<X, T, E, B> {
         #[pin]
         pub(crate) inner: X,

@@ -13,7 +13,8 @@ use tower::timeout::error::Elapsed;
 pub type Interrupted = Stopped<Arc<dyn Error + Send + Sync>>;
 
 /// As [`classify_error`](crate::classify_error), and it knows the errors of tower's layers too:
-/// a timeout's is `Timeout`, and a shed load's is `Other`.
+/// a timeout's is `Timeout`, and a shed load's is `Other`. For hyper's errors, use
+/// `RetryLayer::http`, or the function of this name in `backoff-http`.
 pub fn classify_chain(error: &(dyn Error + 'static)) -> Verdict {
     classify_error_with(error, classify_layer)
 }

@@ -11,9 +11,10 @@ pub(crate) const MAX_LINKS: usize = 256;
 /// Classifies an error by its source chain, for `anyhow::Error` and `Box<dyn Error>`.
 ///
 /// The outermost link with a verdict decides: a [`Classified`](crate::Classified), a
-/// [`Stopped`](crate::Stopped) or, with `std`, a transient `io::Error`. With none in the first
-/// 256 links, the failure is permanent. Your own [`Classify`](crate::Classify) cannot be seen once
-/// the type is erased, so wrap such an error with `Classified::from` first.
+/// [`Stopped`](crate::Stopped), an [`Unfinished`](crate::Unfinished) or, with `std`, a transient
+/// `io::Error`. With none in the first 256 links, the failure is permanent. Your own
+/// [`Classify`](crate::Classify) cannot be seen once the type is erased, so wrap such an error with
+/// `Classified::from` first.
 ///
 /// ```
 /// use backoff_core::{Classified, Reason, classify_error};

@@ -1,4 +1,4 @@
-//! The types of [`RetryLayer::grpc`], and verdicts for tonic's `Status`.
+//! The types of [`RetryLayer::grpc`].
 
 mod service;
 pub(crate) mod status;
@@ -39,9 +39,10 @@ impl fmt::Debug for Grpc {
 impl RetryLayer<Grpc> {
     /// Retries a tonic client's calls, unary or streaming, by gRPC's retry design (A6).
     ///
-    /// Statuses are judged as by [`classify_status`](crate::classify_status). A call is committed, and never retried, once
-    /// the server has sent its response's headers, or the request has passed 4 MiB. A request's
-    /// timeout covers all the attempts, each of which is told what is left of it.
+    /// Statuses are judged as by [`classify_status`](crate::classify_status). A call is committed,
+    /// and never retried, once the server has sent its response's headers, or the request has
+    /// passed 4 MiB. A request's timeout covers all the attempts, each of which is told what is
+    /// left of it.
     ///
     /// ```no_run
     /// use backoff_tower::{Policy, RetryLayer};
