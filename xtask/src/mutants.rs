@@ -119,7 +119,7 @@ impl Group {
         let output = sh.create_dir(folder.join(self.name))?;
         let read = |list: &str| sh.read_file(output.join(format!("mutants.out/{list}.txt")));
         let (package, filters) = (self.package.split(' ').collect::<Vec<_>>(), self.filters());
-        let (mut caught, mut survivors) = (0, String::new());
+        let (mut viable, mut survivors) = (0, String::new());
         for (round, tests) in self.tests.iter().enumerate() {
             let (package, filters, tests) = (&package, &filters, tests.split_whitespace());
             // A later round takes only the survivors, by name.
@@ -144,10 +144,17 @@ impl Group {
                 matches!(status.code(), Some(0 | 2 | 3)),
                 "cargo-mutants failed"
             );
-            caught += read("caught")?.lines().count() + read("timeout")?.lines().count();
-            survivors = read("missed")?;
+            let missed = read("missed")?;
+            if round == 0 {
+                let caught = read("caught")?.lines().count() + read("timeout")?.lines().count();
+                (viable, survivors) = (caught + missed.lines().count(), missed);
+            } else {
+                // `--re` lets every deleted field through, so a later round tries more than it is given.
+                let is_missed = |name: &&str| missed.lines().any(|it| it == *name);
+                survivors = Vec::from_iter(survivors.lines().filter(is_missed)).join("\n");
+            }
         }
-        Ok((caught, survivors))
+        Ok((viable - survivors.lines().count(), survivors))
     }
 
     fn filters(&self) -> Vec<String> {
