@@ -101,7 +101,7 @@ impl Budget {
     ///
     /// # Errors
     /// [`Stop::Budget`], if there is none.
-    pub fn withdraw(&self, clock: &dyn Clock) -> Result<(), Stop> {
+    pub fn withdraw(&self, clock: &impl Clock) -> Result<(), Stop> {
         if let Some(floor) = &self.floor {
             let earned = floor.collect(clock.now());
             balance::deposit(&self.balance, earned * TOKEN, floor.tokens * TOKEN);
