@@ -134,7 +134,7 @@ impl Group {
                 sh,
                 "cargo mutants {package...} {filters...} {tests...} {only...} --output {output}"
             )
-            .args(["--all-features", "--profile=mutants", "--cap-lints=true"])
+            .args(["--all-features", "--cap-lints=true"])
             .arg(format!("--timeout={}", TIMEOUTS[round.min(1)]))
             .env("CARGO_TARGET_DIR", folder.join("build"))
             .env("RUST_BACKTRACE", "0");
