@@ -293,4 +293,4 @@ fn spent(it: &Engaged<'_>, part: &Part, now: Duration) -> [u64; 2] {
 }
 
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;

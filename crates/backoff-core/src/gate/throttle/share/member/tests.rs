@@ -1,7 +1,7 @@
 //! When a member posts, and which notes.
 
 mod levels;
-pub(super) mod rig;
+pub(in super::super) mod rig;
 
 use std::string::String;
 use std::vec::Vec;

@@ -8,19 +8,10 @@ use std::vec::Vec;
 
 use super::super::super::known::{Allowance, Limits};
 use super::super::format::Orders;
+use super::super::member::tests::rig::FREE;
 use super::Part;
+use crate::gate::throttle::caller::ms as at;
 
-const FREE: Orders = Orders {
-    term: 1,
-    leader: 9,
-    are_last: false,
-    slowdowns: 0,
-    hold: None,
-    paces: [None, None],
-    dealt: [0.0, 0.0],
-    slots: None,
-    are_settled: true,
-};
 /// At half of the pace, a turn comes in 200 ms.
 const PACED: Orders = Orders {
     paces: [Some(10.0), None],
@@ -31,10 +22,6 @@ const COSTED: Orders = Orders {
     paces: [None, Some(100.0)],
     ..FREE
 };
-
-const fn at(millis: u64) -> Duration {
-    Duration::from_millis(millis)
-}
 
 fn millis(time: Duration) -> u64 {
     (time.as_secs_f64() * 1000.0).round() as u64

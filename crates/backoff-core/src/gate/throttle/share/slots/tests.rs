@@ -3,10 +3,7 @@ use core::time::Duration;
 
 use super::super::format::Levels;
 use super::{Demand, Slots};
-
-const fn at(millis: u64) -> Duration {
-    Duration::from_millis(millis)
-}
+use crate::gate::throttle::caller::ms as at;
 
 fn holding(permit: u64, limit: u64) -> Slots {
     let mut slots = Slots::default();

@@ -12,6 +12,7 @@ use super::super::super::format::{self, Counts, Levels, ORDERS, Orders};
 use super::super::super::message::{Digest, Post};
 use super::super::super::part::Part;
 use super::super::Member;
+pub(in crate::gate::throttle) use crate::gate::throttle::caller::ms as at;
 use crate::gate::{Outcome, Quota};
 
 pub const ID: u64 = 7;
@@ -27,10 +28,6 @@ pub const FREE: Orders = Orders {
     slots: None,
     are_settled: true,
 };
-
-pub const fn at(millis: u64) -> Duration {
-    Duration::from_millis(millis)
-}
 
 pub const fn paced(pace: f64) -> Orders {
     Orders {
