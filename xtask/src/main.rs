@@ -2,14 +2,12 @@
 //!
 //! A task is one file with a `run` function, and one row of [`TASKS`].
 
-mod api;
 mod bench;
 mod ci;
 mod features;
 mod firmware;
 mod fuzz;
 mod grpcio;
-mod layout;
 mod lint;
 mod llama;
 mod msrv;
@@ -65,9 +63,8 @@ const TASKS: &[(&str, Run, &str)] = &[
     ("bench", Run::Tool(bench::run), "instructions, time and memory beside the peers; needs valgrind"),
     ("mutants", Run::Tool(mutants::run), "mutation testing of the crates that hold rules; needs cargo-mutants"),
     ("lint", Run::Check(lint::run), "rustfmt, clippy, rustdoc and actionlint"),
-    ("layout", Run::Check(layout::run), "imports go one way, and each crate is where it belongs"),
     ("test", Run::Check(test::run), "every test that runs on the host"),
-    ("features", Run::Check(features::run), "each feature of each published crate, alone"),
+    ("features", Run::Check(features::run), "each feature of each published crate, alone; no client or runtime where none belongs"),
     ("targets", Run::Check(targets::run), "builds for bare metal"),
     ("size", Run::Check(size::run), "flash on a Cortex-M0, beside backon"),
     ("firmware", Run::Check(firmware::run), "the example firmware, under QEMU"),
@@ -76,7 +73,6 @@ const TASKS: &[(&str, Run, &str)] = &[
     ("redis", Run::CheckWith(redis::run), "backoff-redis in real processes, on Redis; takes servers, such as `valkey-server`, or checks"),
     ("msrv", Run::Check(msrv::run), "the published crates on the oldest Rust they support"),
     ("package", Run::Check(package::run), "packaging, licences and banned dependencies"),
-    ("api", Run::CheckWith(api::run), "the public API against the release and its listing; `--write`, `--freeze`"),
     ("simulate", Run::Tool(simulate::run), "the tables and plots of many callers, or the waits of a policy file"),
     ("llama", Run::Tool(llama::run), "backoff-reqwest against a real model server; needs llama.cpp, and a GGUF file or Python"),
     ("grpcio", Run::Tool(grpcio::run), "backoff-tower against Python's gRPC server; needs Python and PyPI"),

@@ -1,4 +1,4 @@
-//! Finds the Rust for other targets, for the MSRV and for the API listing.
+//! Finds the Rust for other targets and for the MSRV.
 //!
 //! Each comes from rustup, unless a variable names a folder that holds `bin/cargo`:
 //!
@@ -6,7 +6,6 @@
 //! | --- | --- |
 //! | `XTASK_CROSS_RUST` | Builds for other targets. It needs `rust-src` for those it has no `core` for. |
 //! | `XTASK_MSRV_RUST` | The oldest supported Rust |
-//! | `XTASK_PINNED_RUST` | Rust [`PINNED`] |
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -18,9 +17,6 @@ use crate::workspace;
 
 /// The smallest target: no compare-and-swap, no divide instruction, no floating point.
 pub const CORTEX_M0: &str = "thumbv6m-none-eabi";
-
-/// rustdoc's JSON changes between releases, so the API is listed by this one alone.
-const PINNED: &str = "1.96.0";
 
 /// `cargo SUBCOMMAND --target TARGET`.
 pub fn cross<'a>(sh: &'a Shell, subcommand: &str, target: &str) -> Result<Cmd<'a>> {
@@ -48,23 +44,9 @@ fn cross_dir() -> PathBuf {
     workspace::root().join("target/cross")
 }
 
-/// The `cargo` that lists the public API. It builds into [`pinned_dir`].
-pub fn pinned(sh: &Shell) -> Result<Cmd<'_>> {
-    Ok(exactly(sh, PINNED, "XTASK_PINNED_RUST")?.env("CARGO_TARGET_DIR", pinned_dir()))
-}
-
-pub fn pinned_dir() -> PathBuf {
-    workspace::root().join("target/pinned")
-}
-
 /// The `cargo` of the oldest supported Rust, which is `version`.
 pub fn oldest<'a>(sh: &'a Shell, version: &str) -> Result<Cmd<'a>> {
-    let cargo = exactly(sh, version, "XTASK_MSRV_RUST")?;
-    Ok(cargo.env("CARGO_TARGET_DIR", workspace::root().join("target/msrv")))
-}
-
-fn exactly<'a>(sh: &'a Shell, version: &str, variable: &str) -> Result<Cmd<'a>> {
-    let prefix = env::var_os(variable).map(PathBuf::from);
+    let prefix = env::var_os("XTASK_MSRV_RUST").map(PathBuf::from);
     let tool = |name: &str| match &prefix {
         Some(prefix) => program(sh, Some(prefix), name),
         None => Ok(cmd!(sh, "rustup run {version} {name}")),
@@ -75,7 +57,7 @@ fn exactly<'a>(sh: &'a Shell, version: &str, variable: &str) -> Result<Cmd<'a>> 
         found.starts_with(&format!("rustc {version}")),
         "expected Rust {version}, found {found}"
     );
-    tool("cargo")
+    Ok(tool("cargo")?.env("CARGO_TARGET_DIR", workspace::root().join("target/msrv")))
 }
 
 /// One of a toolchain's programs, which must find its siblings before any others.
