@@ -18,7 +18,11 @@ pub fn run(sh: &Shell, args: &[String]) -> Result<()> {
         [path] => std::path::absolute(path)?,
         _ => bail!("usage: cargo xtask llama [MODEL.gguf]"),
     };
-    Ok(cmd!(sh, "cargo run --package backoff-llama -- {model}").run()?)
+    Ok(cmd!(
+        sh,
+        "cargo run --package backoff-servers --bin llama -- {model}"
+    )
+    .run()?)
 }
 
 fn small_model(sh: &Shell) -> Result<PathBuf> {
@@ -32,7 +36,7 @@ fn small_model(sh: &Shell) -> Result<PathBuf> {
             .run()?;
         cmd!(
             sh,
-            "{python}/bin/python crates/dev/backoff-llama/to_gguf.py {unfinished}"
+            "{python}/bin/python crates/dev/backoff-servers/to_gguf.py {unfinished}"
         )
         .run()?;
         std::fs::rename(unfinished, &model)?;

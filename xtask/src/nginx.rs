@@ -4,8 +4,8 @@ use anyhow::Result;
 use xshell::{Shell, cmd};
 
 pub fn run(sh: &Shell) -> Result<()> {
-    for check in ["retry_after", "many_callers"] {
-        cmd!(sh, "cargo run --package backoff-nginx --bin {check}").run()?;
+    for check in ["nginx-retry-after", "nginx-many-callers"] {
+        cmd!(sh, "cargo run --package backoff-servers --bin {check}").run()?;
     }
     Ok(())
 }

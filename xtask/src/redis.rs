@@ -3,6 +3,8 @@
 use anyhow::{Result, anyhow};
 use xshell::{Shell, cmd};
 
+const CHECKS: [&str; 4] = ["--package", "backoff-servers", "--bin", "redis-fleet"];
+
 /// `args` are servers, or none for `redis-server`, and checks, or none for all.
 pub fn run(sh: &Shell, args: &[String]) -> Result<()> {
     let (named, checks): (Vec<&str>, Vec<&str>) =
@@ -12,15 +14,13 @@ pub fn run(sh: &Shell, args: &[String]) -> Result<()> {
     } else {
         &named
     };
-    let packages = ["--package", "backoff-fleet", "--package", "backoff-redis"];
-    cmd!(sh, "cargo build {packages...} --bins --example workers").run()?;
+    cmd!(sh, "cargo build --package backoff-redis --example workers")
+        .args(CHECKS)
+        .run()?;
 
     let check = |server: &str, sh: Shell| {
-        let (checks, run) = (
-            &checks,
-            cmd!(sh, "cargo run --quiet --package backoff-fleet --"),
-        );
-        run.arg(server).args(checks).run()
+        let run = cmd!(sh, "cargo run --quiet {CHECKS...} -- {server}");
+        run.args(&checks).run()
     };
     std::thread::scope(|scope| {
         let start = |server: &&'_ str| {

@@ -10,7 +10,7 @@ use crate::toolchain::{self, CORTEX_M0};
 /// today's figure, so that a compiler that suits backon less does not loosen them.
 const BACKON_BYTES: u64 = 3756;
 
-/// Each image of `backoff-size`, what it shows, and the percentage of backon that it may take.
+/// Each `size-*` image, what it shows, and the percentage of backon that it may take.
 /// An image with a limit must also be free of soft-float and panic code.
 const IMAGES: [(&str, &str, Option<u64>); 5] = [
     ("next", "Backoff::next, const policy", Some(40)),
@@ -32,7 +32,7 @@ struct Image {
 
 pub fn run(sh: &Shell) -> Result<()> {
     toolchain::cross(sh, "build", CORTEX_M0)?
-        .args(["--profile", "firmware", "--package", "backoff-size"])
+        .args(["--profile", "firmware", "--package", "backoff-firmware"])
         .run()?;
     let (empty, backon) = (measure(sh, "empty")?, measure(sh, "backon")?);
     ensure!(

@@ -23,8 +23,8 @@ pub fn pass() -> ! {
     exit(debug::EXIT_SUCCESS)
 }
 
-#[panic_handler]
-fn fail(panic: &PanicInfo<'_>) -> ! {
+/// Prints the panic, and ends the emulation with a failure.
+pub fn fail(panic: &PanicInfo<'_>) -> ! {
     heprintln!("{}", panic);
     exit(debug::EXIT_FAILURE)
 }

@@ -1,10 +1,15 @@
-//! What the two programs in `src/bin` share. Each asserts that its waits are the host's.
+//! What the programs in `src/bin` share.
+//!
+//! `sensor` and `embassy` run under QEMU, and assert that their waits are the host's. The `size-*`
+//! images are only measured, and use only [`size`]. The two kinds handle a panic differently, so
+//! each program has its own handler.
 
 #![no_std]
 
 #[cfg(target_os = "none")]
 pub mod board;
 mod policies;
+pub mod size;
 
 use core::time::Duration;
 

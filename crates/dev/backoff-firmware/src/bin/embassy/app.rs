@@ -99,3 +99,8 @@ fn assert_took(start: Duration, waits: &[Duration]) {
         "took {took:?} for waits of {least:?}"
     );
 }
+
+#[panic_handler]
+fn fail(panic: &core::panic::PanicInfo<'_>) -> ! {
+    board::fail(panic)
+}

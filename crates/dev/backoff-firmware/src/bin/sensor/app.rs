@@ -58,3 +58,8 @@ fn main() -> ! {
 
     board::pass()
 }
+
+#[panic_handler]
+fn fail(panic: &core::panic::PanicInfo<'_>) -> ! {
+    board::fail(panic)
+}

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use backoff_nginx::{Entry, Limit, Nginx};
 use backoff_reqwest::reqwest::Client;
 use backoff_reqwest::{Policy, RetryExt, Schedule};
+use backoff_servers::nginx::{Entry, Limit, Nginx};
 use futures_util::future::try_join_all;
 
 const REQUESTS: usize = 40;

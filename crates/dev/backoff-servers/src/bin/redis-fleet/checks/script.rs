@@ -12,7 +12,7 @@ use crate::server::Server;
 use crate::{until, wire};
 
 /// A line for each field of a key: its name, a space, and its value.
-const FIXTURE: &str = include_str!("../../../../backoff-redis/tests/fixtures/key-v1.txt");
+const FIXTURE: &str = include_str!("../../../../../../backoff-redis/tests/fixtures/key-v1.txt");
 
 const EXCHANGES: u64 = 2000;
 

@@ -2,9 +2,9 @@
 
 #![cfg_attr(target_os = "none", no_std, no_main)]
 
-use backoff_size::{Busy, POLICY, read_with};
+use backoff_firmware::size::{Busy, POLICY, read_with};
 
-backoff_size::start!(run);
+backoff_firmware::start!(run);
 
 fn run() -> Result<(), Busy> {
     read_with(&POLICY)

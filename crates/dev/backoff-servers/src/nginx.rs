@@ -1,15 +1,17 @@
-//! A real nginx with `limit_req` or `limit_conn`, on loopback. Each check is a program in `src/bin`.
+//! A real nginx with `limit_req` or `limit_conn`, on loopback.
 //!
 //! `nginx` must be on `PATH`.
 
 use std::fs;
 use std::io::{Read, Write};
-use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
-use std::process::{Child, Command};
+use std::net::{Ipv4Addr, SocketAddr, TcpStream};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
+
+use crate::{Process, free_port};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -38,7 +40,7 @@ pub struct Entry {
 /// A running nginx that answers a GET for any path with 200 or 429. Dropping it ends it.
 #[derive(Debug)]
 pub struct Nginx {
-    process: Child,
+    process: Process,
     address: SocketAddr,
     folder: TempDir,
 }
@@ -60,7 +62,7 @@ impl Nginx {
     }
 
     fn with(zone: &str, content: &str, retry_after: Option<u32>) -> Result<Self> {
-        let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?;
+        let address = SocketAddr::from((Ipv4Addr::LOCALHOST, free_port()?));
         let folder = tempfile::tempdir()?;
         fs::write(
             folder.path().join("nginx.conf"),
@@ -74,13 +76,13 @@ impl Nginx {
                 "cannot run nginx: install it, and put it on PATH (Debian has it in /usr/sbin)",
             )?;
         let mut nginx = Self {
-            process,
+            process: Process(process),
             address,
             folder,
         };
         let start = Instant::now();
         while let Err(error) = nginx.ping() {
-            if let Some(status) = nginx.process.try_wait()? {
+            if let Some(status) = nginx.process.0.try_wait()? {
                 bail!("nginx ended with {status}");
             }
             ensure!(start.elapsed() < PATIENCE, "nginx is silent: {error}");
@@ -111,14 +113,6 @@ impl Nginx {
         socket.read_to_string(&mut reply)?;
         ensure!(reply.starts_with("HTTP/1.1 204"), "bad reply {reply:?}");
         Ok(())
-    }
-}
-
-impl Drop for Nginx {
-    fn drop(&mut self) {
-        // These fail only if it has ended already.
-        let _ = self.process.kill();
-        let _ = self.process.wait();
     }
 }
 

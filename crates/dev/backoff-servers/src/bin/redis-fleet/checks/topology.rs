@@ -2,10 +2,11 @@
 
 use anyhow::{Result, ensure};
 use backoff_redis::{ErrorKind, Fleet};
+use backoff_servers::free_port;
 
 use super::access::failure;
 use super::ensure_shared;
-use crate::server::{Server, free_port};
+use crate::server::Server;
 use crate::until;
 
 /// Each fleet is given one node, and finds the keys that the other has.

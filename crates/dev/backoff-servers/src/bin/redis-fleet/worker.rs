@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::{ChildStdout, Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, SystemTime};
@@ -10,6 +10,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result, bail, ensure};
 use backoff_blocking::{Clock, Policy, Reason, StdClock, Throttle, Verdict, retry};
 use backoff_redis::Fleet;
+use backoff_servers::Process;
 use tempfile::NamedTempFile;
 
 use crate::api::Api;
@@ -31,7 +32,7 @@ pub struct Plan<'a> {
 
 /// Dropping it kills the process.
 pub struct Worker {
-    process: Child,
+    process: Process,
     answers: BufReader<ChildStdout>,
     log: NamedTempFile,
 }
@@ -59,7 +60,7 @@ impl Plan<'_> {
         let mut process = command.stderr(log.reopen()?).spawn()?;
         let answers = BufReader::new(process.stdout.take().context("it has no output")?);
         Ok(Worker {
-            process,
+            process: Process(process),
             answers,
             log,
         })
@@ -69,7 +70,7 @@ impl Plan<'_> {
 impl Worker {
     pub fn ask(&mut self, command: &str) -> Result<String> {
         writeln!(
-            self.process.stdin.as_mut().context("it has no input")?,
+            self.process.0.stdin.as_mut().context("it has no input")?,
             "{command}"
         )?;
         let mut answer = String::new();
@@ -84,14 +85,6 @@ impl Worker {
 
     pub fn warnings(&self) -> Result<usize> {
         Ok(self.log()?.matches(" WARN ").count())
-    }
-}
-
-impl Drop for Worker {
-    fn drop(&mut self) {
-        // These fail only if it has ended already.
-        _ = self.process.kill();
-        _ = self.process.wait();
     }
 }
 

@@ -1,12 +1,12 @@
 //! `cargo xtask redis`: real processes share a throttle through a real server, on loopback.
 //!
-//! `backoff-fleet PROGRAM [CHECK...]` starts `PROGRAM`, such as `redis-server`, once for each check.
+//! `redis-fleet PROGRAM [CHECK...]` starts `PROGRAM`, such as `redis-server`, once for each check.
 //! The checks mostly wait, so they run side by side.
 
 mod api;
 mod checks;
 mod server;
-#[path = "../../../backoff-redis/src/wire.rs"]
+#[path = "../../../../../backoff-redis/src/wire.rs"]
 mod wire;
 mod worker;
 
@@ -19,7 +19,7 @@ fn main() -> Result<()> {
     match args.split_first() {
         Some((first, rest)) if first == "--worker" => worker::run(rest),
         Some((program, names)) => checks::run(program, names),
-        None => bail!("usage: backoff-fleet SERVER_PROGRAM [CHECK...]"),
+        None => bail!("usage: redis-fleet SERVER_PROGRAM [CHECK...]"),
     }
 }
 

@@ -5,9 +5,9 @@
 use core::hint::black_box;
 
 use backoff_core::Schedule;
-use backoff_size::{BASE, Busy, CAP, RETRIES, read_with};
+use backoff_firmware::size::{BASE, Busy, CAP, RETRIES, read_with};
 
-backoff_size::start!(run);
+backoff_firmware::start!(run);
 
 fn run() -> Result<(), Busy> {
     let (base, cap, retries) = black_box((BASE, CAP, RETRIES));

@@ -2,10 +2,10 @@
 
 #![cfg_attr(target_os = "none", no_std, no_main)]
 
-use backoff_size::{BASE, Busy, CAP, RETRIES, read, seed, sleep};
+use backoff_firmware::size::{BASE, Busy, CAP, RETRIES, read, seed, sleep};
 use backon::{BackoffBuilder, ExponentialBuilder};
 
-backoff_size::start!(run);
+backoff_firmware::start!(run);
 
 const POLICY: ExponentialBuilder = ExponentialBuilder::new()
     .with_min_delay(BASE)

@@ -2,9 +2,10 @@
 
 use anyhow::{Result, ensure};
 use backoff_redis::{ErrorKind, Fleet};
+use backoff_servers::free_port;
 
 use super::ensure_shared;
-use crate::server::{Server, free_port};
+use crate::server::Server;
 use crate::until;
 
 /// The rules that `docs/fleet.md` gives.

@@ -2,9 +2,9 @@
 
 #![cfg_attr(target_os = "none", no_std, no_main)]
 
-use backoff_size::{BASE, Busy, read, seed, sleep};
+use backoff_firmware::size::{BASE, Busy, read, seed, sleep};
 
-backoff_size::start!(run);
+backoff_firmware::start!(run);
 
 fn run() -> Result<(), Busy> {
     seed();

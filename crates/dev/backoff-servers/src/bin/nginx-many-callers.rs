@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use backoff_nginx::{Entry, Limit, Nginx};
 use backoff_reqwest::reqwest::{Client, Response};
 use backoff_reqwest::{Policy, RetryExt, Schedule, Throttle};
+use backoff_servers::nginx::{Entry, Limit, Nginx};
 use backon::{ExponentialBuilder, Retryable};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};

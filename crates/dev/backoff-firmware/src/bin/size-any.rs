@@ -4,9 +4,9 @@
 
 use core::hint::black_box;
 
-use backoff_size::{Busy, POLICY, read_with};
+use backoff_firmware::size::{Busy, POLICY, read_with};
 
-backoff_size::start!(run);
+backoff_firmware::start!(run);
 
 fn run() -> Result<(), Busy> {
     read_with(black_box(&POLICY))

@@ -1,9 +1,7 @@
 //! What the measured images share: a device that the optimiser cannot see into, and a start.
 //!
-//! Each image in `src/bin` retries the same call with the same policy. They are ordinary programs
+//! Each `size-*` image retries the same call with the same policy. They are ordinary programs
 //! on the host, so that the whole workspace builds there.
-
-#![no_std]
 
 use core::hint::black_box;
 use core::time::Duration;
@@ -55,7 +53,7 @@ pub fn read_with(policy: &Policy) -> Result<(), Busy> {
     Ok(())
 }
 
-/// Starts the image at `$run`.
+/// Starts a measured image at `$run`.
 #[macro_export]
 macro_rules! start {
     ($run:ident) => {
@@ -67,19 +65,19 @@ macro_rules! start {
             }
         }
 
+        /// Never inlined, so that its symbol is in an image exactly when something there can panic.
+        #[cfg(target_os = "none")]
+        #[inline(never)]
+        #[panic_handler]
+        fn halt(_: &core::panic::PanicInfo<'_>) -> ! {
+            loop {
+                core::hint::black_box(());
+            }
+        }
+
         #[cfg(not(target_os = "none"))]
-        fn main() -> Result<(), $crate::Busy> {
+        fn main() -> Result<(), $crate::size::Busy> {
             $run()
         }
     };
-}
-
-/// Never inlined, so that its symbol is in an image exactly when something there can panic.
-#[cfg(target_os = "none")]
-#[inline(never)]
-#[panic_handler]
-fn halt(_: &core::panic::PanicInfo<'_>) -> ! {
-    loop {
-        black_box(());
-    }
 }

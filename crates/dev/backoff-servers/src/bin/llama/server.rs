@@ -1,16 +1,16 @@
 //! A real `llama-server`, which keeps its port when it is started again.
 
-use std::net::{Ipv4Addr, TcpListener};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 use backoff_reqwest::reqwest::{Client, RequestBuilder};
+use backoff_servers::{Process, free_port};
 use serde_json::Value;
 
 /// Dropping it ends the process.
 pub struct Server {
-    process: Option<Child>,
+    process: Option<Process>,
     port: u16,
     client: Client,
 }
@@ -20,9 +20,7 @@ impl Server {
     pub fn new() -> Result<Self> {
         Ok(Self {
             process: None,
-            port: TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?
-                .local_addr()?
-                .port(),
+            port: free_port()?,
             // It may close a connection just as that is used again, which would add an attempt.
             client: Client::builder()
                 .no_proxy()
@@ -51,16 +49,12 @@ impl Server {
             .stderr(Stdio::null())
             .spawn()
             .context("cannot run llama-server: install llama.cpp, and put it on PATH")?;
-        self.process = Some(process);
+        self.process = Some(Process(process));
         Ok(())
     }
 
     pub fn kill(&mut self) {
-        if let Some(mut process) = self.process.take() {
-            // These fail only if it has ended already.
-            let _ = process.kill();
-            let _ = process.wait();
-        }
+        self.process = None;
     }
 
     pub fn post(&self, path: &str, body: &Value) -> RequestBuilder {
@@ -70,11 +64,5 @@ impl Server {
         request
             .header("content-type", "application/json")
             .body(body.to_string())
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.kill();
     }
 }

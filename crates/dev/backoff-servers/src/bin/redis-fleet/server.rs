@@ -1,11 +1,12 @@
 //! A Redis or Valkey of our own, and the things that can happen to it.
 
-use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::net::{Ipv4Addr, TcpStream};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use backoff_servers::{Process, free_port};
 use redis::FromRedisValue;
 use tempfile::TempDir;
 
@@ -15,15 +16,9 @@ use crate::until;
 pub struct Server {
     program: String,
     pub port: u16,
+    /// Before the folder, so that it has ended when that is removed.
+    process: Option<Process>,
     folder: TempDir,
-    process: Option<Child>,
-}
-
-/// A port below those that the system gives to clients, so that it stays free while a server is down.
-pub fn free_port() -> Result<u16> {
-    let is_free = |port: &u16| TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok();
-    let mut ports = std::iter::repeat_with(|| fastrand::u16(20_000..32_000)).take(100);
-    ports.find(is_free).context("no port is free")
 }
 
 impl Server {
@@ -32,8 +27,8 @@ impl Server {
         Ok(Self {
             program: program.to_owned(),
             port: free_port()?,
-            folder: tempfile::tempdir()?,
             process: None,
+            folder: tempfile::tempdir()?,
         })
     }
 
@@ -52,7 +47,7 @@ impl Server {
         command.arg(config).args(options).current_dir(self.folder());
         let process = command.stdout(Stdio::null()).spawn();
         let process = process.with_context(|| format!("cannot run {}", self.program))?;
-        let process = self.process.insert(process);
+        let Process(process) = self.process.insert(Process(process));
         until("the server listens", || {
             ensure!(process.try_wait()?.is_none(), "the server ended at once");
             Ok(TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_ok())
@@ -60,16 +55,12 @@ impl Server {
     }
 
     pub fn kill(&mut self) {
-        if let Some(mut process) = self.process.take() {
-            // These fail only if it has ended already.
-            _ = process.kill();
-            _ = process.wait();
-        }
+        self.process = None;
     }
 
     /// `STOP` freezes it with its connections open, and `CONT` thaws it.
     pub fn signal(&self, signal: &str) -> Result<()> {
-        let id = self.process.as_ref().context("it is not running")?.id();
+        let id = self.process.as_ref().context("it is not running")?.0.id();
         let script = format!("kill -{signal} {id}");
         let status = Command::new("sh").args(["-c", &script]).status()?;
         ensure!(status.success(), "{script}: {status}");
@@ -114,11 +105,5 @@ impl Server {
 
     pub fn scripts_run(&self) -> Result<u64> {
         self.info("commandstats", "cmdstat_evalsha:calls=")
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.kill();
     }
 }
