@@ -18,6 +18,9 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
+        with:
+          # `cargo xtask released` reads the manual of the released commit.
+          fetch-depth: 0
 
       - name: Install Rust
         run: |

@@ -15,6 +15,7 @@ mod mutants;
 mod nginx;
 mod package;
 mod redis;
+mod released;
 mod sdks;
 mod simulate;
 mod size;
@@ -64,6 +65,7 @@ const TASKS: &[(&str, Run, &str)] = &[
     ("mutants", Run::Tool(mutants::run), "mutation testing of the crates that hold rules; needs cargo-mutants"),
     ("lint", Run::Check(lint::run), "rustfmt, clippy, rustdoc and actionlint"),
     ("test", Run::Check(test::run), "every test that runs on the host"),
+    ("released", Run::Check(released::run), "the Rust blocks of the released README and manual, against today's crates"),
     ("features", Run::Check(features::run), "each feature of each published crate, alone; no client or runtime where none belongs"),
     ("targets", Run::Check(targets::run), "builds for bare metal"),
     ("size", Run::Check(size::run), "flash on a Cortex-M0, beside backon"),

@@ -1,10 +1,14 @@
 //! Makes a doctest module of every Markdown page, so that none can be forgotten.
+//!
+//! The pages are the workspace's, unless `cargo xtask released` names another root.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
-    let root = Path::new("../../..").canonicalize()?;
+    println!("cargo::rerun-if-env-changed=BACKOFF_DOCS_ROOT");
+    let root = env::var_os("BACKOFF_DOCS_ROOT").unwrap_or_else(|| "../../..".into());
+    let root = Path::new(&root).canonicalize()?;
     let mut modules = String::new();
     for folder in [root.join("docs"), root.clone()] {
         for entry in fs::read_dir(folder)? {
