@@ -29,6 +29,7 @@ pub use backoff_core::blocking::{CancelSignal, Polling, Sleeper};
 #[doc(inline)]
 pub use backoff_core::common::*;
 use backoff_core::options::{Applied, Detailed, With};
+pub use backoff_throttle::{Throttle, Throttles};
 pub use cancel::CancelToken;
 pub use thread::ThreadSleeper;
 
@@ -36,9 +37,8 @@ pub use thread::ThreadSleeper;
 #[cfg(feature = "stream")]
 pub mod stream {
     pub use backoff_core::blocking::{Items, RetryStream};
-    pub use backoff_core::stream::{
-        CompleteWhen, Flow, Once, Preamble, ProgressBy, Restart, Resume,
-    };
+    #[doc(hidden)]
+    pub use backoff_core::stream::{Flow, Once, Resume};
 }
 
 /// A retried call: add options, then `.call()` it.

@@ -27,7 +27,7 @@
 //! | Feature | Adds |
 //! | --- | --- |
 //! | `alloc` | A stream's `.preamble`, and the loop form's `.cancel_on` |
-//! | `std` | Default jitter, `Throttle`, `Settings`, `Wakeup`, `ManualClock`, verdicts for `io::Error` |
+//! | `std` | Default jitter, `Settings`, `Wakeup`, `ManualClock`, verdicts for `io::Error` |
 //! | `serde` | Serialization of [`Retry`] and [`Reason`]; with `std`, `Config` |
 //! | `tracing` | `.logged` |
 //! | `metrics` | `.metered`, and `std` |
@@ -59,7 +59,7 @@ macro_rules! opaque_debug {
     };
 }
 
-// Each folder uses only those above it. `cargo xtask` checks that.
+// Each folder uses only those above it.
 mod time;
 
 mod failure;
@@ -74,13 +74,14 @@ pub mod options;
 
 mod drive;
 
+pub use call::{AttemptFuture, Reporter};
 #[doc(inline)]
 pub use common::*;
 #[cfg(feature = "embedded-hal")]
 pub use drive::hal;
 #[cfg(feature = "stream")]
 pub use drive::stream;
-pub use drive::{Polling, Retrier, Retrying, Wait, blocking, retry_on, sleep_on};
+pub use drive::{Operation, Polling, Retrier, Retrying, Wait, blocking, retry_on, sleep_on};
 #[cfg(feature = "alloc")]
 pub use failure::ClassifyOrBoxed;
 pub use time::{SleepFn, Timer};
@@ -95,12 +96,11 @@ pub mod common {
     #[cfg(feature = "stream")]
     pub use crate::drive::stream::{completion::Progress, source::Restartable};
     pub use crate::failure::{
-        Classified, Classify, Reason, Stop, Verdict, classify_error, classify_error_with,
+        Classified, Classify, Fault, Reason, Repeat, Stop, Verdict, classify_error,
+        classify_error_with, error_chain,
     };
     #[cfg(target_has_atomic = "32")]
     pub use crate::gate::budget::Budget;
-    #[cfg(feature = "std")]
-    pub use crate::gate::throttle::{Throttle, Throttles};
     pub use crate::gate::{Gate, GateError, Quota};
     #[cfg(feature = "std")]
     pub use crate::options::{settings::Settings, wakeup::Wakeup};

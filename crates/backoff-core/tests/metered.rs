@@ -10,7 +10,8 @@ use backoff_core::gate::{Admission, Ask, Report};
 use backoff_core::{
     Budget, Classified, Clock, Gate, Jitter, ManualClock, Policy, Reason, Schedule,
 };
-use backoff_core::{Settings, Stop, Throttle, Verdict, blocking, retry_on};
+use backoff_core::{Settings, Stop, Verdict, blocking, retry_on};
+use backoff_throttle::Throttle;
 use metrics_exporter_prometheus::PrometheusBuilder;
 
 const SECOND: Duration = Duration::from_secs(1);

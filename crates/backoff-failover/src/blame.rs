@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use backoff_core::Verdict;
+use backoff_core::{Fault, Repeat, Verdict};
 
 /// Whom a failure concerns. [`Failover::blame`](crate::Failover::blame) overrules it.
 ///
@@ -10,10 +10,10 @@ use backoff_core::Verdict;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Blame {
-    /// It would fail anywhere, as bad input does. The call stops.
+    /// It would fail anywhere, as bad input does, or must not be sent again. The call stops.
     Request,
     /// The target is down, overloaded or held. The call moves on, and may come back to it after the
-    /// policy's wait. If the failure is permanent, this is `Mismatch`.
+    /// policy's wait, unless its retries are spent. If the failure is permanent, this is `Mismatch`.
     Target,
     /// The target cannot serve this request, as when its context is too short. This call moves on
     /// for good, and others are not affected.
@@ -23,12 +23,27 @@ pub enum Blame {
     Rest(Duration),
 }
 
-/// `Target` if the failure is worth a retry, and otherwise `Request`.
+/// What the verdict itself says.
 impl From<Verdict> for Blame {
     fn from(verdict: Verdict) -> Self {
-        match verdict.reason() {
-            Some(_) => Self::Target,
-            None => Self::Request,
+        match (verdict.repeat(), verdict.fault()) {
+            (Repeat::Never, _) => Self::Request,
+            (_, Fault::Denied) => Self::Rest(verdict.retry_after().unwrap_or_default()),
+            (Repeat::Elsewhere, Fault::Request) => Self::Mismatch,
+            _ => Self::Target,
+        }
+    }
+}
+
+impl Blame {
+    /// The verdict that says the same as this blame, of a failure whose own verdict is `own`.
+    pub(crate) fn verdict(self, own: Verdict) -> Verdict {
+        let declined = Verdict::PERMANENT.with_repeat(Repeat::Elsewhere);
+        match self {
+            _ if self == own.into() => own,
+            Self::Request => Verdict::PERMANENT,
+            Self::Target | Self::Mismatch => declined,
+            Self::Rest(span) => declined.with_fault(Fault::Denied).after(span),
         }
     }
 }

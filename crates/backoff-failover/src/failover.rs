@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicU64;
 use backoff_core::blocking::{self, Sleeper};
 use backoff_core::options::{Detailed, Options};
 use backoff_core::{
-    AsPolicy, Attempt, Classify, Policy, Reason, Retrying, Timer, Verdict, retry_on,
+    AsPolicy, Attempt, AttemptFuture, Classify, Policy, Reason, Retrying, Timer, Verdict, retry_on,
 };
 
 use crate::answer::Answer;
@@ -15,7 +15,7 @@ use crate::blame::{Blame, Overrule};
 use crate::failures::Failures;
 use crate::route::{Route, Targets};
 use crate::target::Target;
-use crate::tried::{Tried, Usher};
+use crate::tried::{At, Tried};
 
 /// Calls the best of some ranked [`Target`]s that is available. Clones share the targets.
 ///
@@ -32,21 +32,21 @@ pub struct Failover<T, B = ()> {
     pub(crate) overrule: B,
 }
 
-/// The error of [`Failover::new`], when it is given no targets.
+/// The error of [`Failover::new`], when it is given no targets, or more than 65,535.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct NoTargets;
+pub struct TargetCountError;
 
 impl<T> Failover<T> {
     /// Targets that are ranked in this order, unless they [say otherwise](Target::with_rank).
     ///
     /// # Errors
-    /// If there are none.
-    pub fn new(targets: impl IntoIterator<Item = Target<T>>) -> Result<Self, NoTargets> {
+    /// If there are none, or more than 65,535.
+    pub fn new(targets: impl IntoIterator<Item = Target<T>>) -> Result<Self, TargetCountError> {
         let placed = targets.into_iter().enumerate();
         let list: Vec<_> = placed.map(|(at, it)| Arc::new(it.placed(at))).collect();
-        if list.is_empty() {
-            return Err(NoTargets);
+        if list.is_empty() || u16::try_from(list.len()).is_err() {
+            return Err(TargetCountError);
         }
         let turns = AtomicU64::new(0);
         let targets = Arc::new(Targets { list, turns });
@@ -77,8 +77,8 @@ impl<T, B> Failover<T, B> {
         mut operation: Op,
     ) -> Retrying<
         Tm,
-        impl FnMut(Attempt) -> Tried<Fut, T, E, B> + use<T, B, Tm, P, Op, Fut, V, E>,
-        Tried<Fut, T, E, B>,
+        impl FnMut(Attempt) -> Tried<Fut, T, B> + use<T, B, Tm, P, Op, Fut, V, E>,
+        Tried<Fut, T, B>,
         impl Options<Failures<E>> + use<T, B, Tm, P, Op, Fut, V, E>,
         Detailed<Failures<E>>,
     >
@@ -86,19 +86,19 @@ impl<T, B> Failover<T, B> {
         Tm: Timer,
         P: AsPolicy,
         Op: FnMut(Arc<Target<T>>, Attempt) -> Fut,
-        Fut: Future<Output = Result<V, E>>,
+        Fut: AttemptFuture<Output = Result<V, E>>,
         E: Classify,
         B: Overrule<E>,
     {
-        let (route, usher) = self.route(*policy.as_ref());
-        let attempt = move |attempt| {
-            let usher = usher();
-            let inner = operation(usher.target.clone(), attempt);
-            Tried { inner, usher }
+        let (route, at) = self.route(policy.as_ref());
+        let attempt = move |attempt: Attempt| {
+            let at = at(attempt);
+            let inner = operation(at.target.clone(), attempt);
+            Tried { inner, at }
         };
         retry_on(timer, policy, attempt)
-            .timeout_error(failing(&route, Reason::Timeout))
             .gate(route)
+            .merge_errors(self.merge())
     }
 
     /// As [`retry_on`](Self::retry_on), for blocking code. `sleeper` is an adapter's, such as
@@ -122,12 +122,14 @@ impl<T, B> Failover<T, B> {
         E: Classify,
         B: Overrule<E>,
     {
-        let (route, usher) = self.route(*policy.as_ref());
-        let attempt = move |attempt| {
-            let usher = usher();
-            usher.result(operation(usher.target.clone(), attempt))
+        let (route, at) = self.route(policy.as_ref());
+        let attempt = move |attempt: Attempt| {
+            let at = at(attempt);
+            at.result(operation(at.target.clone(), attempt))
         };
-        blocking::retry_on(sleeper, policy, attempt).gate(route)
+        blocking::retry_on(sleeper, policy, attempt)
+            .gate(route)
+            .merge_errors(self.merge())
     }
 
     pub(crate) fn with_overrule<B2>(&self, overrule: B2) -> Failover<T, B2> {
@@ -135,32 +137,36 @@ impl<T, B> Failover<T, B> {
         Failover { targets, overrule }
     }
 
-    /// A new call's gate, and what makes the usher of each attempt that it admits.
-    pub(crate) fn route<E>(
+    /// A new call's gate, and what finds the target that it chose for an attempt.
+    pub(crate) fn route(
         &self,
-        policy: Policy,
-    ) -> (Arc<Route<T, E>>, impl Fn() -> Usher<T, E, B> + use<T, B, E>)
+        policy: &Policy,
+    ) -> (Route<T>, impl Fn(Attempt) -> At<T, B> + use<T, B>)
     where
         B: Clone,
     {
-        let route = Arc::new(Route::new(self.targets.clone(), policy));
-        let (shared, overrule) = (route.clone(), self.overrule.clone());
-        let usher = move || Usher {
-            route: shared.clone(),
-            target: shared.target(),
-            overrule: overrule.clone(),
+        let (targets, patience) = (self.targets.clone(), policy.get_max_retry_after());
+        let this = self.clone();
+        let at = move |attempt: Attempt| At {
+            target: this.targets.at(attempt.target()).clone(),
+            overrule: this.overrule.clone(),
         };
-        (route, usher)
+        (Route { targets, patience }, at)
     }
-}
 
-/// Makes the error of an attempt that failed with none of its own.
-pub(crate) fn failing<T, E>(
-    route: &Arc<Route<T, E>>,
-    reason: Reason,
-) -> impl FnMut() -> Failures<E> + use<T, E> {
-    let route = route.clone();
-    move || route.fail(None, Verdict::retry(reason), Blame::Target)
+    /// Gives a timeout or a cut its target's name, and keeps each target's last failure.
+    pub(crate) fn merge<E>(
+        &self,
+    ) -> impl FnMut(Option<u16>, Result<Failures<E>, Reason>, Option<Failures<E>>) -> Failures<E>
+    + use<T, B, E> {
+        let targets = self.targets.clone();
+        move |target, latest, earlier| {
+            let target = &targets.at(target).gates;
+            let errorless =
+                |reason| Failures::at(target, None, Verdict::retry(reason), Blame::Target);
+            latest.unwrap_or_else(errorless).after(earlier)
+        }
+    }
 }
 
 impl<T, B: Clone> Clone for Failover<T, B> {
@@ -175,10 +181,10 @@ impl<T, B> fmt::Debug for Failover<T, B> {
     }
 }
 
-impl fmt::Display for NoTargets {
+impl fmt::Display for TargetCountError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a failover needs at least one target")
+        f.write_str("a failover needs at least one target, and at most 65,535")
     }
 }
 
-impl std::error::Error for NoTargets {}
+impl std::error::Error for TargetCountError {}

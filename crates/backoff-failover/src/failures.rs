@@ -7,6 +7,7 @@ use std::sync::Arc;
 use backoff_core::{Classify, Verdict};
 
 use crate::blame::Blame;
+use crate::target::TargetGates;
 
 /// The last failure of each target that a call has tried, the latest first.
 ///
@@ -14,23 +15,49 @@ use crate::blame::Blame;
 /// as `backup: status 503; primary: timeout`.
 #[derive(Debug)]
 pub struct Failures<E> {
-    /// Never empty. The call's earlier errors share them.
-    pub(crate) each: Vec<Arc<TargetFailure<E>>>,
-    /// What the latest means for the call, which may go on after a target's permanent failure.
-    pub(crate) verdict: Verdict,
+    /// Never empty.
+    each: Vec<TargetFailure<E>>,
 }
 
 /// How an attempt at one target failed.
 #[derive(Debug)]
 pub struct TargetFailure<E> {
-    pub(crate) place: usize,
-    pub(crate) name: Arc<str>,
-    pub(crate) verdict: Verdict,
-    pub(crate) blame: Blame,
-    pub(crate) error: Option<E>,
+    place: usize,
+    name: Arc<str>,
+    verdict: Verdict,
+    /// `verdict`, as the blame has left it.
+    blamed: Verdict,
+    error: Option<E>,
 }
 
 impl<E> Failures<E> {
+    /// One attempt's failure.
+    pub(crate) fn at(
+        target: &TargetGates,
+        error: Option<E>,
+        verdict: Verdict,
+        blame: Blame,
+    ) -> Self {
+        let each = vec![TargetFailure {
+            place: target.place,
+            name: target.name.clone(),
+            verdict,
+            blamed: blame.verdict(verdict),
+            error,
+        }];
+        Self { each }
+    }
+
+    /// Adds the earlier failures of other targets.
+    pub(crate) fn after(mut self, earlier: Option<Self>) -> Self {
+        let (place, earlier) = (
+            self.latest().place,
+            earlier.into_iter().flat_map(|it| it.each),
+        );
+        self.each.extend(earlier.filter(|it| it.place != place));
+        self
+    }
+
     /// The latest failure.
     #[must_use]
     pub fn latest(&self) -> &TargetFailure<E> {
@@ -39,14 +66,13 @@ impl<E> Failures<E> {
 
     /// Each target's last failure, the latest first.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &TargetFailure<E>> {
-        self.each.iter().map(Arc::as_ref)
+        self.each.iter()
     }
 
     /// Takes the errors, each with its target's name, the latest first. Timeouts and cut streams
     /// have none.
     pub fn into_errors(self) -> impl Iterator<Item = (Arc<str>, E)> {
-        let owned = self.each.into_iter().filter_map(Arc::into_inner);
-        owned.filter_map(|failure| Some((failure.name, failure.error?)))
+        (self.each.into_iter()).filter_map(|failure| Some((failure.name, failure.error?)))
     }
 }
 
@@ -70,14 +96,14 @@ impl<E> TargetFailure<E> {
 
     /// Whom it was taken to concern.
     #[must_use]
-    pub const fn blame(&self) -> Blame {
-        self.blame
+    pub fn blame(&self) -> Blame {
+        self.blamed.into()
     }
 }
 
 impl<E> Classify for Failures<E> {
     fn classify(&self) -> Verdict {
-        self.verdict
+        self.latest().blamed
     }
 }
 

@@ -55,9 +55,10 @@ pub use answer::Answer;
 pub use backoff_core::common::*;
 #[cfg(feature = "reqwest")]
 pub use backoff_reqwest;
+pub use backoff_throttle::{Throttle, Throttles};
 pub use blame::{Blame, Overrule};
 pub use breaker::{Breaker, BreakerState};
-pub use failover::{Failover, NoTargets};
+pub use failover::{Failover, TargetCountError};
 pub use failures::{Failures, TargetFailure};
 #[cfg(feature = "reqwest")]
 pub use model::ModelRequest;

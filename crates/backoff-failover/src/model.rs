@@ -1,7 +1,7 @@
 //! Model calls and streams through reqwest, where the provider's cause decides the blame.
 
 use std::pin::Pin;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use backoff_core::options::{Detailed, Options};
@@ -13,14 +13,14 @@ use backoff_reqwest::backoff_tokio::TokioTimer;
 use backoff_reqwest::reqwest::header::CONTENT_TYPE;
 use backoff_reqwest::reqwest::{RequestBuilder, Response, StatusCode};
 use backoff_reqwest::{
-    Cause, Error, ModelEvent, Reply, ReplyKind, RetryExt, RetryModelStream, RetryRequest, StreamExt,
+    BoxAttempt, Cause, Error, ModelEvent, Reply, ReplyKind, RetryExt, RetryModelStream,
+    RetryRequest,
 };
 
 use crate::answer::Answer;
 use crate::blame::{Blame, Overrule};
 use crate::failover::Failover;
 use crate::failures::Failures;
-use crate::lock::lock;
 use crate::target::Target;
 use crate::tried::Tried;
 
@@ -31,14 +31,13 @@ const REST_IF_FORBIDDEN: Duration = Duration::from_secs(2);
 /// For a target that cannot be reached, when the policy does not retry that.
 const REST_IF_UNREACHED: Duration = Duration::from_secs(2);
 
-type Sending<V> = Pin<Box<dyn Future<Output = Result<V, Error>> + Send>>;
 type Events = Pin<Box<dyn Stream<Item = Result<ModelEvent, Error>> + Send>>;
-type Call<T, B> = Tried<Sending<Response>, T, Error, ByCause<B>>;
-type Opening<T, B> = crate::stream::Opening<Sending<Events>, T, Error, ByCause<B>>;
+type Call<T, B> = Tried<BoxAttempt<'static, Response>, T, ByCause<B>>;
+type Opening<T, B> = crate::stream::Opening<BoxAttempt<'static, Events>, T, ByCause<B>>;
 
 /// A request for one target: a `RequestBuilder`, or what `.retry_model_call` or
-/// `.retry_model_stream` makes of one, in order to overrule how its replies are judged. The policy
-/// that those are given is not used, and it is for their `.classify_reply` to fail a whole answer
+/// `.retry_model_stream` makes of one, in order to overrule how its replies are judged. Of the policy
+/// that those are given only its `only` and `except` are used, and it is for their `.classify_reply` to fail a whole answer
 /// that is a redirect or a web page.
 pub trait ModelRequest<Form> {
     /// The request, ready for one attempt.
@@ -105,13 +104,8 @@ impl<T, B: Overrule<Error>> Failover<T, B> {
         F: FnMut(&Target<T>) -> R,
         R: ModelRequest<RetryRequest<'static>>,
     {
-        let send = move |target: Arc<Target<T>>, attempt| -> Sending<_> {
-            let request = build(&target).into_form();
-            Box::pin(
-                request
-                    .gate(target.station.gates.clone())
-                    .send_once(attempt),
-            )
+        let send = move |target: Arc<Target<T>>, attempt: Attempt| {
+            build(&target).into_form().into_attempt(attempt)
         };
         (self
             .by_cause(policy.as_ref())
@@ -144,26 +138,14 @@ impl<T, B: Overrule<Error>> Failover<T, B> {
         F: FnMut(&Target<T>) -> R,
         R: ModelRequest<RetryModelStream<'static>>,
     {
-        // Core asks about each event before it takes the next, so the latest answer is that event's.
-        let latest = Arc::new(Mutex::new(Progress::Heartbeat { is_whole: false }));
-        let noted = latest.clone();
-        let open = move |target: Arc<Target<T>>, attempt| -> Sending<_> {
-            let request = build(&target).into_form();
-            let (request, noted) = (request.gate(target.station.gates.clone()), noted.clone());
-            let note = move |(event, progress)| {
-                *lock(&noted) = progress;
-                event
-            };
-            Box::pin(async move {
-                let events = request.open_once(attempt).await?;
-                Ok(Box::pin(events.map(move |item| item.map(&note))) as Events)
-            })
+        let open = move |target: Arc<Target<T>>, attempt: Attempt| {
+            build(&target).into_form().into_attempt(attempt)
         };
         (self
             .by_cause(policy.as_ref())
             .retry_stream_on(TokioTimer, policy, open))
         .observe(release)
-        .progress(move |_| *lock(&latest))
+        .progress(|event| event.value.progress())
     }
 
     fn by_cause(&self, policy: &Policy) -> Failover<T, ByCause<B>> {
@@ -187,7 +169,7 @@ impl<B: Overrule<Error>> Overrule<Error> for ByCause<B> {
             .as_reqwest()
             .is_some_and(|it| it.is_builder() || it.is_connect());
         // Whether a request that a server may have worked on can be sent again.
-        let may_repeat = self.policy.allows(Reason::ServerError);
+        let may_repeat = self.policy.allows(Reason::ServerError) && error.is_safe_to_repeat();
         let is_left_out = (error.classify().reason()).is_some_and(|it| !self.policy.allows(it));
         let status = error.response().map(Response::status);
         let ours = match error

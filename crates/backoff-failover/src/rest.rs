@@ -1,17 +1,22 @@
 //! The gate that keeps all callers from a target whose quota is spent or whose key is bad.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use backoff_core::gate::Outcome;
+use backoff_core::gate::{Admission, Ask, Outcome, Report};
+use backoff_core::{Clock, Fault, Gate, Stop};
 
 use crate::lock::lock;
 
 /// A probe that was dropped is replaced this long after it began.
 const AFTER_A_LOST_PROBE: Duration = Duration::from_secs(1);
 
-#[derive(Debug, Default)]
-pub(crate) struct Rest(Mutex<State>);
+#[derive(Debug)]
+pub(crate) struct Rest {
+    #[cfg_attr(not(feature = "tracing"), expect(dead_code))]
+    name: Arc<str>,
+    state: Mutex<State>,
+}
 
 #[derive(Debug, Default)]
 struct State {
@@ -29,7 +34,7 @@ struct Resting {
 
 /// An attempt that was let through.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Visit {
+pub(crate) struct Admitted {
     changes: u64,
     began: Duration,
 }
@@ -50,48 +55,94 @@ impl State {
 }
 
 impl Rest {
+    pub(crate) fn new(name: Arc<str>) -> Self {
+        let state = Mutex::default();
+        Self { name, state }
+    }
+
     pub(crate) fn is_resting(&self) -> bool {
-        lock(&self.0).resting.is_some()
+        lock(&self.state).resting.is_some()
     }
 
     pub(crate) fn refuses_for(&self, now: Duration) -> Option<Duration> {
-        lock(&self.0).refuses_for(now)
+        lock(&self.state).refuses_for(now)
     }
 
-    /// Lets an attempt through, which during a rest is its one probe, or says how long until then.
-    pub(crate) fn begin(&self, now: Duration) -> Result<Visit, Duration> {
-        let mut state = lock(&self.0);
-        state.refuses_for(now).map_or(Ok(()), Err)?;
-        if let Some(resting) = &mut state.resting {
-            resting.due = now.saturating_add(resting.span);
+    pub(crate) fn lift(&self) {
+        if lock(&self.state).set(None) {
+            self.log(None);
         }
-        let (changes, began) = (state.changes, now);
-        Ok(Visit { changes, began })
     }
 
-    /// The attempt calls for a rest. Returns whether the target was not resting before.
-    pub(crate) fn start(&self, visit: Visit, span: Duration, now: Duration) -> bool {
-        let (mut state, due) = (lock(&self.0), now.saturating_add(span));
-        state.changes == visit.changes && state.set(Some(Resting { due, span }))
-    }
-
-    /// The attempt ended in any other way. Returns whether that ends a rest.
-    pub(crate) fn end(&self, visit: Visit, outcome: Outcome) -> bool {
-        let mut state = lock(&self.0);
-        let is_current = state.changes == visit.changes;
-        let Some(resting) = state.resting.as_mut().filter(|_| is_current) else {
+    /// What an attempt's outcome does to the rest. Returns whether that began or ended.
+    fn settle(&self, attempt: Admitted, outcome: Outcome, now: Duration) -> bool {
+        let mut state = lock(&self.state);
+        if state.changes != attempt.changes {
             return false;
-        };
-        match outcome {
-            Outcome::Succeeded | Outcome::Failed(_) => return state.set(None),
-            Outcome::NotMade => resting.due = visit.began,
-            _ => resting.due = visit.began.saturating_add(AFTER_A_LOST_PROBE),
+        }
+        match (rest_after(outcome), state.resting.as_mut(), outcome) {
+            (Some(span), ..) => {
+                let due = now.saturating_add(span);
+                return state.set(Some(Resting { due, span }));
+            }
+            (_, None, _) => {}
+            (.., Outcome::Succeeded) => return state.set(None),
+            (.., Outcome::Failed(verdict)) if verdict.fault() != Fault::Local => {
+                return state.set(None);
+            }
+            (_, Some(resting), Outcome::NotMade) => resting.due = attempt.began,
+            (_, Some(resting), _) => resting.due = attempt.began.saturating_add(AFTER_A_LOST_PROBE),
         }
         false
     }
 
-    /// Returns whether there was a rest to end.
-    pub(crate) fn lift(&self) -> bool {
-        lock(&self.0).set(None)
+    #[cfg_attr(not(feature = "tracing"), expect(unused_variables))]
+    fn log(&self, span: Option<Duration>) {
+        #[cfg(feature = "tracing")]
+        match (&*self.name, span) {
+            (name, Some(span)) => tracing::warn!(target: "backoff", name, ?span, "target resting"),
+            (name, None) => tracing::info!(target: "backoff", name, "target back"),
+        }
+    }
+}
+
+fn rest_after(outcome: Outcome) -> Option<Duration> {
+    match outcome {
+        Outcome::Failed(verdict) if verdict.fault() == Fault::Denied => {
+            Some(verdict.retry_after().unwrap_or_default())
+        }
+        _ => None,
+    }
+}
+
+impl Gate for Rest {
+    type Pass = Option<Admitted>;
+
+    /// During a rest, the attempt that it lets through is its one probe.
+    fn admit(&self, pass: &mut Self::Pass, ask: &Ask<'_>) -> Admission {
+        let (mut state, began) = (lock(&self.state), ask.now());
+        if let Some(left) = state.refuses_for(began) {
+            return Admission::Refuse(Stop::Unavailable(left));
+        }
+        if let Some(resting) = &mut state.resting {
+            resting.due = began.saturating_add(resting.span);
+        }
+        let changes = state.changes;
+        *pass = Some(Admitted { changes, began });
+        Admission::Go
+    }
+
+    /// Any output shows that the target serves this caller.
+    fn commit(&self, pass: &mut Self::Pass, clock: &dyn Clock) {
+        self.end(pass, &Report::new(Outcome::Succeeded, Some(clock)));
+    }
+
+    fn end(&self, pass: &mut Self::Pass, report: &Report<'_>) {
+        let (Some(attempt), outcome) = (*pass, report.outcome()) else {
+            return;
+        };
+        if self.settle(attempt, outcome, report.now().unwrap_or(attempt.began)) {
+            self.log(rest_after(outcome));
+        }
     }
 }

@@ -8,15 +8,15 @@ use std::task::{Context, Poll, ready};
 use backoff_core::blocking::{self, Sleeper};
 use backoff_core::options::{Detailed, Options};
 use backoff_core::stream::{Flow, Once, RetryStream, Stream, retry_stream_on};
-use backoff_core::{AsPolicy, Attempt, Classify, Reason, Timer};
+use backoff_core::{AsPolicy, Attempt, AttemptFuture, Classify, Reporter, Timer};
 use pin_project_lite::pin_project;
 
 use crate::answer::Answer;
 use crate::blame::Overrule;
-use crate::failover::{Failover, failing};
+use crate::failover::Failover;
 use crate::failures::Failures;
 use crate::target::Target;
-use crate::tried::{Tried, Usher};
+use crate::tried::{At, Tried};
 
 impl<T, B> Failover<T, B> {
     /// Opens a stream at a target, and fails over unseen until its first item. After that it does
@@ -30,9 +30,7 @@ impl<T, B> Failover<T, B> {
         Tm,
         Answer<T, V>,
         Failures<E>,
-        Flow<
-            Once<impl FnMut(Attempt) -> Opening<Fut, T, E, B> + use<T, B, Tm, P, Op, Fut, S, V, E>>,
-        >,
+        Flow<Once<impl FnMut(Attempt) -> Opening<Fut, T, B> + use<T, B, Tm, P, Op, Fut, S, V, E>>>,
         impl Options<Failures<E>> + use<T, B, Tm, P, Op, Fut, S, V, E>,
         Detailed<Failures<E>>,
     >
@@ -40,22 +38,21 @@ impl<T, B> Failover<T, B> {
         Tm: Timer,
         P: AsPolicy,
         Op: FnMut(Arc<Target<T>>, Attempt) -> Fut,
-        Fut: Future<Output = Result<S, E>>,
+        Fut: AttemptFuture<Output = Result<S, E>>,
         S: Stream<Item = Result<V, E>>,
         E: Classify,
         B: Overrule<E>,
     {
-        let (route, usher) = self.route(*policy.as_ref());
-        let attempt = move |attempt| {
-            let usher = usher();
-            let inner = open(usher.target.clone(), attempt);
-            let usher = Some(usher);
-            Opening { inner, usher }
+        let (route, at) = self.route(policy.as_ref());
+        let attempt = move |attempt: Attempt| {
+            let at = at(attempt);
+            let inner = open(at.target.clone(), attempt);
+            let at = Some(at);
+            Opening { inner, at }
         };
         retry_stream_on(timer, policy, attempt)
-            .timeout_error(failing(&route, Reason::Timeout))
-            .cut_error(failing(&route, Reason::StreamIncomplete))
             .gate(route)
+            .merge_errors(self.merge())
     }
 
     /// As [`retry_stream_on`](Self::retry_stream_on), for an iterator. Add options, then
@@ -85,46 +82,50 @@ impl<T, B> Failover<T, B> {
         E: Classify,
         B: Overrule<E>,
     {
-        let (route, usher) = self.route(*policy.as_ref());
-        let attempt = move |attempt| {
-            let usher = usher();
-            let items = open(usher.target.clone(), attempt);
-            usher.opened(items.map(I::into_iter))
+        let (route, at) = self.route(policy.as_ref());
+        let attempt = move |attempt: Attempt| {
+            let at = at(attempt);
+            let items = open(at.target.clone(), attempt);
+            at.opened(items.map(I::into_iter))
         };
         blocking::retry_stream_on(sleeper, policy, attempt)
-            .cut_error(failing(&route, Reason::StreamIncomplete))
             .gate(route)
+            .merge_errors(self.merge())
     }
 }
 
-type Opened<X, T, E, B> = Result<Tried<X, T, E, B>, Failures<E>>;
+type Opened<X, T, E, B> = Result<Tried<X, T, B>, Failures<E>>;
 
 pin_project! {
     /// The future that opens an attempt's stream.
-    pub struct Opening<Fut, T, E, B> {
+    pub struct Opening<Fut, T, B> {
         #[pin]
         inner: Fut,
-        usher: Option<Usher<T, E, B>>,
+        at: Option<At<T, B>>,
     }
 }
 
-impl<Fut, S, T, E, B> Future for Opening<Fut, T, E, B>
+impl<Fut, S, T, E, B> AttemptFuture for Opening<Fut, T, B>
 where
-    Fut: Future<Output = Result<S, E>>,
+    Fut: AttemptFuture<Output = Result<S, E>>,
     E: Classify,
     B: Overrule<E>,
 {
     type Output = Opened<S, T, E, B>;
 
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+    fn poll_attempt(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        reporter: &mut Reporter<'_>,
+    ) -> Poll<Self::Output> {
         let this = self.project();
-        let result = ready!(this.inner.poll(cx));
-        let usher = this.usher.take().expect("a future completes once");
-        Poll::Ready(usher.opened(result))
+        let result = ready!(this.inner.poll_attempt(cx, reporter));
+        let at = this.at.take().expect("a future completes once");
+        Poll::Ready(at.opened(result))
     }
 }
 
-impl<Fut, T, E, B> fmt::Debug for Opening<Fut, T, E, B> {
+impl<Fut, T, B> fmt::Debug for Opening<Fut, T, B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Opening").finish_non_exhaustive()
     }

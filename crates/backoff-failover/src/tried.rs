@@ -5,39 +5,52 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use backoff_core::Classify;
+use backoff_core::{AttemptFuture, Classify, Reporter};
 use pin_project_lite::pin_project;
 
 use crate::answer::Answer;
 use crate::blame::Overrule;
 use crate::failures::Failures;
-use crate::route::Route;
 use crate::target::Target;
 
-/// What one attempt's results pass through.
-pub(crate) struct Usher<T, E, B> {
-    pub(crate) route: Arc<Route<T, E>>,
+/// An attempt's target, and what blames its errors.
+pub(crate) struct At<T, B> {
     pub(crate) target: Arc<Target<T>>,
     pub(crate) overrule: B,
 }
 
-impl<T, E: Classify, B: Overrule<E>> Usher<T, E, B> {
-    pub(crate) fn result<V>(&self, result: Result<V, E>) -> Result<Answer<T, V>, Failures<E>> {
+impl<T, B> At<T, B> {
+    pub(crate) fn result<V, E: Classify>(
+        &self,
+        result: Result<V, E>,
+    ) -> Result<Answer<T, V>, Failures<E>>
+    where
+        B: Overrule<E>,
+    {
         let target = self.target.clone();
         let answer = result.map(|value| Answer { target, value });
         answer.map_err(|error| self.fail(error))
     }
 
-    pub(crate) fn fail(&self, error: E) -> Failures<E> {
+    fn fail<E: Classify>(&self, error: E) -> Failures<E>
+    where
+        B: Overrule<E>,
+    {
         let verdict = error.classify();
         let blame = self.overrule.overrule(&error, verdict.into());
-        self.route.fail(Some(error), verdict, blame)
+        Failures::at(&self.target.gates, Some(error), verdict, blame)
     }
 
     #[cfg(feature = "stream")]
-    pub(crate) fn opened<S>(self, result: Result<S, E>) -> Result<Tried<S, T, E, B>, Failures<E>> {
+    pub(crate) fn opened<S, E: Classify>(
+        self,
+        result: Result<S, E>,
+    ) -> Result<Tried<S, T, B>, Failures<E>>
+    where
+        B: Overrule<E>,
+    {
         match result {
-            Ok(inner) => Ok(Tried { inner, usher: self }),
+            Ok(inner) => Ok(Tried { inner, at: self }),
             Err(error) => Err(self.fail(error)),
         }
     }
@@ -45,29 +58,35 @@ impl<T, E: Classify, B: Overrule<E>> Usher<T, E, B> {
 
 pin_project! {
     /// An attempt's future, stream or iterator `X`.
-    pub struct Tried<X, T, E, B> {
+    pub struct Tried<X, T, B> {
         #[pin]
         pub(crate) inner: X,
-        pub(crate) usher: Usher<T, E, B>,
+        pub(crate) at: At<T, B>,
     }
 }
 
-impl<X, T, V, E, B> Future for Tried<X, T, E, B>
+impl<X, T, V, E, B> AttemptFuture for Tried<X, T, B>
 where
-    X: Future<Output = Result<V, E>>,
+    X: AttemptFuture<Output = Result<V, E>>,
     E: Classify,
     B: Overrule<E>,
 {
     type Output = Result<Answer<T, V>, Failures<E>>;
 
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+    fn poll_attempt(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        reporter: &mut Reporter<'_>,
+    ) -> Poll<Self::Output> {
         let this = self.project();
-        this.inner.poll(cx).map(|result| this.usher.result(result))
+        this.inner
+            .poll_attempt(cx, reporter)
+            .map(|result| this.at.result(result))
     }
 }
 
 #[cfg(feature = "stream")]
-impl<X, T, V, E, B> backoff_core::stream::Stream for Tried<X, T, E, B>
+impl<X, T, V, E, B> backoff_core::stream::Stream for Tried<X, T, B>
 where
     X: backoff_core::stream::Stream<Item = Result<V, E>>,
     E: Classify,
@@ -77,12 +96,12 @@ where
 
     fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         let this = self.project();
-        (this.inner.poll_next(cx)).map(|item| Some(this.usher.result(item?)))
+        (this.inner.poll_next(cx)).map(|item| Some(this.at.result(item?)))
     }
 }
 
 #[cfg(feature = "stream")]
-impl<X, T, V, E, B> Iterator for Tried<X, T, E, B>
+impl<X, T, V, E, B> Iterator for Tried<X, T, B>
 where
     X: Iterator<Item = Result<V, E>>,
     E: Classify,
@@ -91,15 +110,12 @@ where
     type Item = Result<Answer<T, V>, Failures<E>>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        Some(self.usher.result(self.inner.next()?))
+        Some(self.at.result(self.inner.next()?))
     }
 }
 
-impl<X, T, E, B> fmt::Debug for Tried<X, T, E, B> {
+impl<X, T, B> fmt::Debug for Tried<X, T, B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Tried").field(&self.usher.target).finish()
+        f.debug_tuple("Tried").field(&self.at.target).finish()
     }
 }
-
-#[cfg(test)]
-mod tests;

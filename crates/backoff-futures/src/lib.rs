@@ -29,6 +29,8 @@ pub use sleep::FuturesSleep;
 #[cfg(all(target_arch = "wasm32", target_os = "unknown"))]
 pub use web::StdClock;
 
+pub use backoff_throttle::{Throttle, Throttles};
+
 backoff_core::adapter! {
     /// ```
     /// use backoff_futures::{Policy, Reason, Stopped, retry};

@@ -4,47 +4,96 @@ use std::error::Error;
 use std::fmt;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
-use std::task::{Context, Poll, ready};
+use std::task::{Context, Poll, Waker, ready};
 
 use bytes::{Buf, BufMut, Bytes};
-use http::Extensions;
+use http::{Extensions, HeaderMap};
 use http_body::{Body, Frame, SizeHint};
 
 type BoxError = Box<dyn Error + Send + Sync>;
+
+/// Is shown a whole body's trailers, if it had any, or `Err` if it broke.
+type OnEnd = Box<dyn FnOnce(Result<Option<&HeaderMap>, ()>) + Send>;
 
 /// A body whose start was read to judge it. It gives those bytes, and then the rest.
 pub struct ReadAhead<B: Body> {
     read: Vec<u8>,
     rest: Rest<B>,
+    /// The lock only makes the body `Sync`.
+    on_end: Option<Mutex<OnEnd>>,
 }
 
 enum Rest<B: Body> {
     Unread(B),
-    /// Unread, until [`release`] takes it.
-    Releasable(Arc<Mutex<Option<B>>>),
-    Trailers(http::HeaderMap),
+    /// Others can reach it, until its reader comes.
+    Parked(Arc<Mutex<Parked<B>>>),
+    Trailers(HeaderMap),
     Broken(B::Error),
     Ended,
 }
 
+struct Parked<B: Body> {
+    /// `None` once it is released, or its reader has taken it.
+    body: Option<ReadAhead<B>>,
+    /// The task that reads ahead, which ends when this is gone.
+    task: Option<Waker>,
+}
+
+impl<B: Body> Drop for Parked<B> {
+    fn drop(&mut self) {
+        self.task.take().into_iter().for_each(Waker::wake);
+    }
+}
+
 impl<B: Body + Unpin> ReadAhead<B> {
-    pub(crate) const fn new(body: B) -> Self {
+    /// A body of which nothing has been read.
+    pub const fn new(body: B) -> Self {
+        Self::of(Rest::Unread(body))
+    }
+
+    const fn of(rest: Rest<B>) -> Self {
         Self {
             read: Vec::new(),
-            rest: Rest::Unread(body),
+            rest,
+            on_end: None,
         }
+    }
+
+    /// The next data of the unread body. With `None`, `rest` says how that ended.
+    fn poll_data(&mut self, cx: &mut Context<'_>) -> Poll<Option<B::Data>> {
+        let Rest::Unread(body) = &mut self.rest else {
+            return Poll::Ready(None);
+        };
+        let frame = ready!(Pin::new(&mut *body).poll_frame(cx));
+        let (data, rest) = match frame.map(|frame| frame.map(Frame::into_data)) {
+            // A reader that knows the length need never ask for the end.
+            Some(Ok(Ok(data))) if body.is_end_stream() => (Some(data), Rest::Ended),
+            Some(Ok(Ok(data))) => return Poll::Ready(Some(data)),
+            Some(Ok(Err(frame))) => (
+                None,
+                frame.into_trailers().map_or(Rest::Ended, Rest::Trailers),
+            ),
+            Some(Err(error)) => (None, Rest::Broken(error)),
+            None => (None, Rest::Ended),
+        };
+        self.rest = rest;
+        if let Some(on_end) = self.on_end.take() {
+            let on_end = on_end.into_inner().unwrap_or_else(PoisonError::into_inner);
+            on_end(match &self.rest {
+                Rest::Trailers(trailers) => Ok(Some(trailers)),
+                Rest::Broken(_) => Err(()),
+                _ => Ok(None),
+            });
+        }
+        Poll::Ready(data)
     }
 
     /// Reads until the body ends or passes `limit`.
     pub(crate) fn poll_fill(&mut self, limit: usize, cx: &mut Context<'_>) -> Poll<()> {
-        while let (Rest::Unread(body), true) = (&mut self.rest, self.read.len() <= limit) {
-            match ready!(Pin::new(body).poll_frame(cx)).map(|frame| frame.map(Frame::into_data)) {
-                Some(Ok(Ok(data))) => self.read.put(data),
-                Some(Ok(Err(frame))) => {
-                    self.rest = frame.into_trailers().map_or(Rest::Ended, Rest::Trailers);
-                }
-                Some(Err(error)) => self.rest = Rest::Broken(error),
-                None => self.rest = Rest::Ended,
+        while self.read.len() <= limit {
+            match ready!(self.poll_data(cx)) {
+                Some(data) => self.read.put(data),
+                None => break,
             }
         }
         Poll::Ready(())
@@ -58,6 +107,11 @@ impl<B: Body + Unpin> ReadAhead<B> {
         matches!(self.rest, Rest::Ended | Rest::Trailers(_))
     }
 
+    /// Whether more of it has yet to come from the server.
+    pub(crate) fn is_arriving(&self) -> bool {
+        matches!(&self.rest, Rest::Unread(body) if !body.is_end_stream())
+    }
+
     /// Itself, or the error that stopped the reading.
     pub(crate) fn unbroken(self) -> Result<Self, B::Error> {
         match self.rest {
@@ -65,20 +119,43 @@ impl<B: Body + Unpin> ReadAhead<B> {
             _ => Ok(self),
         }
     }
+}
+
+impl<B: Body<Error: Send> + Unpin + Send + 'static> ReadAhead<B> {
+    fn park(&mut self, on_end: Option<OnEnd>) -> Weak<Mutex<Parked<B>>> {
+        let mut body = Self::of(std::mem::replace(&mut self.rest, Rest::Ended));
+        body.on_end = on_end.map(Mutex::new);
+        let (body, task) = (Some(body), None);
+        let parked = Arc::new(Mutex::new(Parked { body, task }));
+        let weak = Arc::downgrade(&parked);
+        self.rest = Rest::Parked(parked);
+        weak
+    }
 
     /// Leaves in `extensions` what [`release`] needs.
-    pub(crate) fn make_releasable(&mut self, extensions: &mut Extensions)
-    where
-        B: Send + 'static,
-    {
-        self.rest = match std::mem::replace(&mut self.rest, Rest::Ended) {
-            Rest::Unread(body) => {
-                let shared = Arc::new(Mutex::new(Some(body)));
-                extensions.insert(Handle(Arc::<Mutex<Option<B>>>::downgrade(&shared)));
-                Rest::Releasable(shared)
-            }
-            finished => finished,
-        };
+    pub(crate) fn make_releasable(&mut self, extensions: &mut Extensions) {
+        if self.is_arriving() {
+            extensions.insert(Handle(self.park(None)));
+        }
+    }
+
+    /// Calls `on_end` when the rest has arrived. The future reads up to `limit` of it ahead, until
+    /// the body's own reader comes.
+    #[cfg(feature = "hyper")]
+    pub(crate) fn watch(
+        &mut self,
+        on_end: OnEnd,
+        limit: usize,
+    ) -> impl Future<Output = ()> + use<B> {
+        let parked = self.park(Some(on_end));
+        std::future::poll_fn(move |cx| {
+            let Some(parked) = parked.upgrade() else {
+                return Poll::Ready(());
+            };
+            let mut parked = lock(&parked);
+            parked.task = Some(cx.waker().clone());
+            (parked.body.as_mut()).map_or(Poll::Ready(()), |body| body.poll_fill(limit, cx))
+        })
     }
 }
 
@@ -90,40 +167,39 @@ impl<B: Body<Error: Into<BoxError>> + Unpin> Body for ReadAhead<B> {
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
+        if let (Rest::Parked(parked), true) = (&self.rest, self.read.is_empty()) {
+            let body = lock(parked).body.take().ok_or(RELEASED)?;
+            *self = body;
+        }
         if !self.read.is_empty() {
             let read = std::mem::take(&mut self.read);
             return Poll::Ready(Some(Ok(Frame::data(read.into()))));
         }
-        let frame = match &mut self.rest {
-            Rest::Unread(body) => ready!(Pin::new(body).poll_frame(cx)),
-            Rest::Releasable(shared) => match lock(shared).as_mut() {
-                Some(body) => ready!(Pin::new(body).poll_frame(cx)),
-                None => return Poll::Ready(Some(Err(RELEASED.into()))),
-            },
-            finished => match std::mem::replace(finished, Rest::Ended) {
-                Rest::Trailers(trailers) => Some(Ok(Frame::trailers(trailers))),
-                Rest::Broken(error) => Some(Err(error)),
-                _ => None,
-            },
-        };
-        let to_bytes = |mut data: B::Data| data.copy_to_bytes(data.remaining());
-        Poll::Ready(frame.map(|frame| Ok(frame.map_err(Into::into)?.map_data(to_bytes))))
+        if let Some(mut data) = ready!(self.poll_data(cx)) {
+            return Poll::Ready(Some(Ok(Frame::data(data.copy_to_bytes(data.remaining())))));
+        }
+        Poll::Ready(match std::mem::replace(&mut self.rest, Rest::Ended) {
+            Rest::Trailers(trailers) => Some(Ok(Frame::trailers(trailers))),
+            Rest::Broken(error) => Some(Err(error.into())),
+            _ => None,
+        })
     }
 
     fn is_end_stream(&self) -> bool {
         let has_ended = match &self.rest {
             Rest::Unread(body) => body.is_end_stream(),
-            Rest::Releasable(shared) => lock(shared).as_ref().is_some_and(B::is_end_stream),
+            Rest::Parked(parked) => (lock(parked).body.as_ref()).is_some_and(Self::is_end_stream),
             rest => matches!(rest, Rest::Ended),
         };
         has_ended && self.read.is_empty()
     }
 
     fn size_hint(&self) -> SizeHint {
-        let exact = |body: &B| body.size_hint().exact();
         let unread = match &self.rest {
-            Rest::Unread(body) => exact(body),
-            Rest::Releasable(shared) => lock(shared).as_ref().and_then(exact),
+            Rest::Unread(body) => body.size_hint().exact(),
+            Rest::Parked(parked) => {
+                (lock(parked).body.as_ref()).and_then(|it| it.size_hint().exact())
+            }
             Rest::Broken(_) => None,
             Rest::Trailers(_) | Rest::Ended => Some(0),
         };
@@ -150,13 +226,13 @@ trait Release: Send + Sync {
     fn release(&self);
 }
 
-impl<B: Send> Release for Mutex<Option<B>> {
+impl<B: Body<Error: Send> + Send> Release for Mutex<Parked<B>> {
     fn release(&self) {
-        lock(self).take();
+        lock(self).body.take();
     }
 }
 
-fn lock<B>(shared: &Mutex<B>) -> MutexGuard<'_, B> {
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

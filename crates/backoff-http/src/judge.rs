@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::{Duration, SystemTime};
 
-use backoff_core::{Reason, Verdict};
+use backoff_core::{Reason, Repeat, Verdict};
 use http::response::Parts;
 use http::{Extensions, HeaderMap, Method, Response, Version};
 use http_body::Body;
@@ -109,7 +109,7 @@ impl<'a> Judge<'a> {
     /// A reply that is retried is read even if its status decides, which frees its connection.
     fn reads_error(&self, head: &Parts) -> bool {
         let is_wanted = self.dialect.is_some() || !self.reply_hooks.is_empty();
-        is_wanted || by_status(head) != ReplyKind::Failure(Verdict::PERMANENT)
+        is_wanted || matches!(by_status(head), ReplyKind::Failure(it) if it.reason().is_some())
     }
 
     fn kind(&self, reply: &Reply<'_>, notes: &mut Extensions) -> ReplyKind {
@@ -143,8 +143,8 @@ fn by_status(head: &Parts) -> ReplyKind {
 
 /// One attempt, as its [`Judge`] sees it.
 ///
-/// Each verdict is final: it has been overruled, and is permanent if the request must not be sent
-/// again.
+/// Each verdict is final: it has been overruled, and forbids a repeat if the request must not be
+/// sent again.
 #[derive(Debug)]
 #[must_use]
 pub struct Exchange<'j> {
@@ -167,7 +167,7 @@ impl Exchange<'_> {
     /// Up to 64 KiB of an error's body are read, or 1 MiB on HTTP/2. `sleep` times that: 2 seconds,
     /// or half the attempt's `time_left`, so that a stalled body does not turn an answer into a
     /// timeout. [`release`](crate::release) a failure once it is to be retried.
-    pub async fn reply<B: Body + Unpin + Send + 'static, Sleep: Future>(
+    pub async fn reply<B: Body<Error: Send> + Unpin + Send + 'static, Sleep: Future>(
         &self,
         response: Response<B>,
         time_left: Option<Duration>,
@@ -223,6 +223,12 @@ impl Exchange<'_> {
         self.if_safe(verdict, unprocessed)
     }
 
+    /// Whether the request may be sent again even if a server has worked on it.
+    #[must_use]
+    pub const fn is_safe_to_repeat(&self) -> bool {
+        self.is_safe
+    }
+
     /// The verdict if the attempt is dropped for taking too long.
     pub fn timed_out(&self) -> Verdict {
         self.if_safe(Verdict::retry(Reason::Timeout), false)
@@ -232,7 +238,7 @@ impl Exchange<'_> {
         if self.is_safe || unprocessed {
             verdict
         } else {
-            Verdict::PERMANENT
+            verdict.with_repeat(Repeat::Never)
         }
     }
 }

@@ -23,17 +23,22 @@
 //! A header that is malformed or longer than 4 KiB counts as absent.
 //!
 //! For an async client, a [`Judge`] puts these together with the reading of bodies and the caller's
-//! overrides. The `hyper` feature adds verdicts for the errors of hyper, h2 and tokio.
+//! overrides. The `hyper` feature adds verdicts for the errors of hyper, h2 and tokio, and the one
+//! attempt that `backoff-reqwest` and `backoff-tower` both make: `Exchange::attempt`.
 
 #![forbid(unsafe_code)]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
+#[cfg(feature = "hyper")]
+mod attempt;
 mod body;
 mod header;
 mod hint;
 mod judge;
 mod quota;
 mod reply;
+#[cfg(feature = "hyper")]
+mod reported;
 mod resend;
 mod reset;
 mod status;
@@ -41,15 +46,19 @@ mod status;
 mod transport;
 mod wait;
 
-pub use backoff_core::{Quota, Reason, Verdict};
+#[cfg(feature = "hyper")]
+pub use attempt::{Attempted, Failed, Redirected, TransportError};
+pub use backoff_core::{Fault, Quota, Reason, Repeat, Verdict};
 pub use body::{ReadAhead, release};
 pub use hint::retry_after;
 pub use http;
 pub use judge::{Exchange, Judge};
 pub use quota::quotas;
 pub use reply::{Dialect, Reply, ReplyKind};
+#[cfg(feature = "hyper")]
+pub use reported::{Reported, until_body_ends};
 pub use resend::{is_idempotent, was_turned_away};
 pub use status::{apply_headers, classify};
 #[cfg(feature = "hyper")]
-pub use transport::{classify_broken_body, classify_chain, classify_link, was_never_processed};
+pub use transport::{classify_chain, classify_link, was_never_processed};
 pub use wait::parse_wait;

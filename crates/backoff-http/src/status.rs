@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use backoff_core::{Reason, Verdict};
+use backoff_core::{Reason, Repeat, Verdict};
 use http::header::RETRY_AFTER;
 use http::{HeaderMap, StatusCode};
 
@@ -54,11 +54,11 @@ pub fn classify(status: StatusCode, headers: &HeaderMap, now: SystemTime) -> Ver
 /// assert_eq!(verdict, from_body.after(Duration::from_secs(3)));
 /// ```
 pub fn apply_headers(verdict: Verdict, headers: &HeaderMap, now: SystemTime) -> Verdict {
-    let reason = match (header::text(headers, "x-should-retry"), verdict.reason()) {
-        (Some("true"), None) => Reason::Other,
-        (Some("false"), _) | (_, None) => return Verdict::PERMANENT,
-        (_, Some(reason)) => reason,
+    let verdict = match (header::text(headers, "x-should-retry"), verdict.reason()) {
+        (Some("true"), None) => Verdict::retry(Reason::Other),
+        // This server says not to, and has still failed.
+        (Some("false"), Some(_)) => verdict.with_repeat(Repeat::Elsewhere),
+        _ => verdict,
     };
-    let hint = hint::best(headers, verdict.retry_after(), now);
-    Verdict::retry(reason).after(hint.unwrap_or_default())
+    verdict.after(hint::best(headers, verdict.retry_after(), now).unwrap_or_default())
 }

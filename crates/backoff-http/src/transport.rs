@@ -3,12 +3,9 @@
 use std::error::Error;
 use std::io;
 
-use backoff_core::{Reason, Verdict, classify_error, classify_error_with};
+use backoff_core::{Reason, Verdict, classify_error, classify_error_with, error_chain};
 use hyper_util::client::legacy::Error as ClientError;
 use tokio::time::error::Elapsed;
-
-/// As in [`classify_error`], so that a chain that loops cannot hang.
-const MAX_LINKS: usize = 256;
 
 /// hyper-util does not export these errors' types, nor the status with which a proxy refused.
 const PASSING_CONNECT_FAILURES: [&str; 3] = [
@@ -34,10 +31,8 @@ pub fn classify_link(link: &(dyn Error + 'static)) -> Option<Verdict> {
     reason(link).map(Verdict::retry)
 }
 
-/// As [`classify_chain`], for an error met in a reply's body: a broken connection is then
-/// `StreamIncomplete`.
-pub fn classify_broken_body(error: &(dyn Error + 'static)) -> Verdict {
-    let verdict = classify_chain(error);
+/// The usual verdict on an error, if it is met in a reply's body.
+pub(crate) const fn in_body(verdict: Verdict) -> Verdict {
     match verdict.reason() {
         None | Some(Reason::Timeout) => verdict,
         Some(_) => Verdict::retry(Reason::StreamIncomplete),
@@ -71,7 +66,7 @@ fn reason(link: &(dyn Error + 'static)) -> Option<Reason> {
         return (!has_cause).then_some(Reason::Network);
     }
     let is_connect = link.downcast_ref::<ClientError>()?.is_connect();
-    (is_connect && classify_error(link).reason().is_none() && chain(link).any(passes))
+    (is_connect && classify_error(link).reason().is_none() && error_chain(link).any(passes))
         .then_some(Reason::Network)
 }
 
@@ -83,10 +78,6 @@ fn passes(link: &(dyn Error + 'static)) -> bool {
     }
 }
 
-fn chain<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
-    std::iter::successors(Some(error), |link| (*link).source()).take(MAX_LINKS)
-}
-
 fn find<'a, E: Error + 'static>(error: &'a (dyn Error + 'static)) -> Option<&'a E> {
-    chain(error).find_map(|link| link.downcast_ref())
+    error_chain(error).find_map(|link| link.downcast_ref())
 }

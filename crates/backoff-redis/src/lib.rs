@@ -34,7 +34,8 @@ mod status;
 mod wire;
 mod worker;
 
-pub use backoff_core::{GateError, Throttle};
+pub use backoff_core::GateError;
+pub use backoff_throttle::Throttle;
 pub use error::{Error, ErrorKind};
 pub use fleet::{Builder, Fleet};
 pub use status::Status;

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use backoff_core::gate::share::Post;
+use backoff_throttle::share::Post;
 use redis::{Client, Cmd, Connection, ConnectionAddr, RedisError, RedisResult, Value};
 
 use crate::error::{Error, ErrorKind};

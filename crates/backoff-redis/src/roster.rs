@@ -6,8 +6,8 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::task::{Wake, Waker};
 use std::time::Duration;
 
-use backoff_core::Throttle;
-use backoff_core::gate::share::Member;
+use backoff_throttle::Throttle;
+use backoff_throttle::share::Member;
 
 use crate::status::Status;
 

@@ -1,6 +1,6 @@
 //! The script's key, arguments and reply.
 
-use backoff_core::gate::share::{Digest, Note, Post};
+use backoff_throttle::share::{Digest, Note, Post};
 use redis::{Value, from_redis_value};
 use serde_json::json;
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use backoff_core::gate::share::{Member, Post};
 use backoff_core::{Clock, StdClock};
+use backoff_throttle::share::{Member, Post};
 
 use crate::error::{Error, ErrorKind};
 use crate::link::{Address, Answer, Link};

@@ -1,58 +1,75 @@
-//! One attempt: a request is sent, and what comes of it is put to the judge.
+//! One attempt: reqwest's types, to and from those of `backoff-http`, which makes it.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use backoff_http::{Exchange, ReplyKind, quotas, was_never_processed};
-use backoff_tokio::options::TypedSettings;
-use backoff_tokio::{Classify, Event, Gate, TokioTimer};
-use reqwest::{Body, Request, Response, ResponseBuilderExt};
-use tokio::time::{Instant, sleep};
+use backoff_core::Reporter;
+use backoff_http::{Attempted, Failed, ReadAhead, Redirected, until_body_ends};
+use backoff_tokio::{Classify, Event, Policy, Reason};
+use futures_util::TryFutureExt;
+use reqwest::{Body, Request, Response, ResponseBuilderExt, Url};
 
-use crate::Error;
-use crate::secrets::Secrets;
+use crate::error::Error;
 use crate::setup::Setup;
 
-pub(crate) async fn attempt<Sent>(
-    settings: &TypedSettings<'_, Error>,
-    setup: &Setup<'_>,
-    request: Request,
+pub(crate) type Answer = http::Response<ReadAhead<Body>>;
+
+pub(crate) async fn attempt<Sent: Future<Output = Result<Response, Error>>>(
+    (policy, setup): (&Policy, &Setup<'_>),
+    request: Result<Request, Error>,
     time_left: Option<Duration>,
     send: impl FnOnce(Request) -> Sent,
-) -> Result<Response, Error>
-where
-    Sent: Future<Output = Result<Response, Error>>,
-{
-    let mut exchange = setup.judge.exchange(request.method(), request.headers());
-    let (secrets, start) = (Secrets::of(&request), Instant::now());
-    let mut target = request.url().clone();
-    target.set_fragment(None);
-
-    let response = send(request).await.map_err(|error| {
-        let unprocessed = error.as_reqwest().is_some_and(|it| was_never_processed(it));
-        judge_transport(&exchange, error, unprocessed)
-    })?;
-    (setup.response_hooks.iter()).for_each(|hook| hook(&response));
-    for quota in quotas(response.headers(), SystemTime::now()) {
-        settings.gates().hear_quota(&quota, &TokioTimer);
-    }
-    if *response.url() != target {
-        exchange.redirected();
-    }
-
-    let time_left = time_left.map(|limit| limit.saturating_sub(start.elapsed()));
-    let judged = exchange.reply(into_http(response), time_left, sleep).await;
-    let (response, kind) =
-        judged.map_err(|error| judge_transport(&exchange, Error::transport(error), false))?;
-    let response = response.map(Body::wrap).into();
-    match kind {
-        ReplyKind::Failure(verdict) => Err(Error::reply(response, verdict, &secrets)),
-        _ => Ok(response),
-    }
+) -> Attempted<Answer, Error> {
+    let request = match request {
+        Ok(request) => request,
+        Err(unbuilt) => return Err(unbuilt).into(),
+    };
+    let exchange = setup.judge.exchange(request.method(), request.headers());
+    let is_safe = exchange.is_safe_to_repeat() && policy.allows(Reason::ServerError);
+    #[cfg(feature = "llm")]
+    let secrets = crate::secrets::Secrets::of(&request);
+    let url = request.url().clone();
+    let sent = send(request).map_ok(|response| {
+        (setup.response_hooks.iter()).for_each(|hook| hook(&response));
+        into_http(response, url)
+    });
+    exchange.attempt(sent, time_left).await.map(|result| {
+        result.map_err(|failed| {
+            let verdict = failed.classify();
+            let mut error = match failed.into_inner() {
+                Failed::Reply(response) => Error::reply(into_reqwest(*response), verdict),
+                Failed::Transport(error) => error.with_verdict(verdict),
+            };
+            error.is_safe_to_repeat = is_safe;
+            #[cfg(feature = "llm")]
+            let error = error.with_failure(&secrets);
+            error
+        })
+    })
 }
 
-pub(crate) fn judge_transport(exchange: &Exchange<'_>, error: Error, unprocessed: bool) -> Error {
-    let verdict = exchange.failed(&error, error.classify(), unprocessed);
-    error.with_verdict(verdict)
+/// The response of a call's last attempt, which runs until its body ends.
+pub(crate) fn running_on(answer: Answer, reporter: &mut Reporter<'_>) -> Response {
+    into_reqwest(until_body_ends(answer, reporter, |_| None))
+}
+
+pub(crate) fn into_reqwest(answer: Answer) -> Response {
+    answer.map(Body::wrap).into()
+}
+
+/// The response to a request for `url`, as `backoff-http` judges it. Unlike reqwest's own
+/// conversion, it keeps the response's URL, and says if that was reached by a redirect.
+pub fn into_http(response: Response, mut url: Url) -> http::Response<Body> {
+    url.set_fragment(None);
+    let is_redirected = *response.url() != url;
+    // The URL survives the round trip only as an extension, which only a builder can make.
+    let mut carrier = http::Response::builder().url(response.url().clone());
+    let notes = carrier.extensions_mut().map(std::mem::take);
+    let mut response = http::Response::from(response);
+    response.extensions_mut().extend(notes.unwrap_or_default());
+    if is_redirected {
+        response.extensions_mut().insert(Redirected);
+    }
+    response
 }
 
 /// An observer. A call keeps its latest error through the wait and the next attempt.
@@ -60,13 +77,4 @@ pub(crate) fn release_if_retried(event: Event<'_, Error>) {
     if let Event::Retry { error, .. } = event {
         error.inspect(|error| error.release());
     }
-}
-
-fn into_http(response: Response) -> http::Response<Body> {
-    // The URL survives the round trip only as an extension, which only a builder can make.
-    let mut carrier = http::Response::builder().url(response.url().clone());
-    let url = carrier.extensions_mut().map(std::mem::take);
-    let mut response = http::Response::from(response);
-    response.extensions_mut().extend(url.unwrap_or_default());
-    response
 }

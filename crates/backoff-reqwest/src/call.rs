@@ -1,11 +1,13 @@
 //! A call that ends in a response, whether it is sent by a client or by the next middleware.
 
+use backoff_core::retry_on;
+use backoff_http::Reported;
 use backoff_tokio::options::TypedSettings;
-use backoff_tokio::{Attempt, Stop, Stopped, Verdict, retry};
+use backoff_tokio::{Attempt, Stop, Stopped, TokioTimer, Verdict};
 use reqwest::{Request, Response};
 
 use crate::Error;
-use crate::attempt::{attempt, release_if_retried};
+use crate::attempt::{attempt, release_if_retried, running_on};
 use crate::replay::Replay;
 use crate::setup::Setup;
 
@@ -23,10 +25,15 @@ where
     let on_timeout = (replay.request()).map_or(Verdict::PERMANENT, |it| exchange(it).timed_out());
     let send = &send;
     let operation = |this: Attempt| {
-        let request = replay.next();
-        async move { attempt(settings, setup, request?, this.remaining(), send).await }
+        let made = attempt(
+            (settings.policy(), setup),
+            replay.next(),
+            this.remaining(),
+            send,
+        );
+        Reported::new(made, running_on)
     };
-    retry(policy, operation)
+    retry_on(TokioTimer, policy, operation)
         .gate(once)
         .options_of(settings)
         .timeout_error(|| Error::timed_out(on_timeout))

@@ -3,11 +3,15 @@
 use std::error::Error as StdError;
 use std::{fmt, io};
 
+use backoff_http::{TransportError, was_never_processed};
+#[cfg(feature = "llm")]
 use backoff_llm::Failure;
-use backoff_tokio::{Classified, Classify, Verdict};
+use backoff_tokio::{Classified, Classify, Verdict, error_chain};
 use reqwest::Response;
 
+#[cfg(feature = "llm")]
 use crate::event::{MAX_EVENT_BYTES, ModelEvent};
+#[cfg(feature = "llm")]
 use crate::secrets::Secrets;
 use crate::transport;
 
@@ -22,10 +26,13 @@ pub struct Error {
     kind: Box<Kind>,
     /// Wrapped so that `classify_error` finds it, and does not judge by the `source`.
     verdict: Classified<fmt::Error>,
+    pub(crate) is_safe_to_repeat: bool,
+    #[cfg(feature = "llm")]
     said: Option<Box<Said>>,
 }
 
 /// What a model provider said.
+#[cfg(feature = "llm")]
 #[derive(Debug)]
 struct Said {
     failure: Failure,
@@ -38,7 +45,9 @@ enum Kind {
     Transport(reqwest::Error),
     TimedOut,
     /// `None` if the error came in place of an event.
+    #[cfg(feature = "llm")]
     Event(Option<ModelEvent>),
+    #[cfg(feature = "llm")]
     EventTooLarge,
     #[cfg(feature = "middleware")]
     Middleware(reqwest_middleware::Error),
@@ -80,6 +89,7 @@ impl Error {
     }
 
     /// The event, if the provider reported an error in its stream.
+    #[cfg(feature = "llm")]
     #[must_use]
     pub fn event(&self) -> Option<&ModelEvent> {
         match &*self.kind {
@@ -92,6 +102,7 @@ impl Error {
     ///
     /// A response that is the call's result has it in its extensions, as it was before any
     /// `classify_reply`.
+    #[cfg(feature = "llm")]
     #[must_use]
     pub fn failure(&self) -> Option<&Failure> {
         self.said.as_ref().map(|said| &said.failure)
@@ -104,14 +115,24 @@ impl Error {
             || self.as_reqwest().is_some_and(reqwest::Error::is_timeout)
     }
 
+    /// Whether its request, by its method and its own policy, may be sent again even if a server has
+    /// worked on it. A failover asks this of a permanent failure.
+    #[must_use]
+    pub const fn is_safe_to_repeat(&self) -> bool {
+        self.is_safe_to_repeat
+    }
+
     fn new(kind: Kind, verdict: Verdict) -> Self {
         Self {
             kind: Box::new(kind),
             verdict: Classified::new(fmt::Error, verdict),
+            is_safe_to_repeat: false,
+            #[cfg(feature = "llm")]
             said: None,
         }
     }
 
+    #[cfg(feature = "llm")]
     fn saying(mut self, failure: Option<Failure>, secrets: &Secrets) -> Self {
         self.said = failure.map(|failure| {
             let redacted = secrets.redact(failure.to_string());
@@ -121,20 +142,24 @@ impl Error {
         self
     }
 
-    pub(crate) fn reply(response: Response, verdict: Verdict, secrets: &Secrets) -> Self {
-        let failure = response.extensions().get().cloned();
-        Self::new(Kind::Reply(response), verdict).saying(failure, secrets)
+    pub(crate) fn reply(response: Response, verdict: Verdict) -> Self {
+        Self::new(Kind::Reply(response), verdict)
     }
 
-    pub(crate) fn transport(error: reqwest::Error) -> Self {
-        let verdict = transport::classify(&error);
-        Self::new(Kind::Transport(error), verdict)
+    /// Adds what the provider said in the reply, if a model call's judge noted that.
+    #[cfg(feature = "llm")]
+    pub(crate) fn with_failure(self, secrets: &Secrets) -> Self {
+        let failure = self
+            .response()
+            .and_then(|it| it.extensions().get().cloned());
+        self.saying(failure, secrets)
     }
 
     pub(crate) fn timed_out(verdict: Verdict) -> Self {
         Self::new(Kind::TimedOut, verdict)
     }
 
+    #[cfg(feature = "llm")]
     pub(crate) fn in_stream(
         event: Option<ModelEvent>,
         failure: Failure,
@@ -143,6 +168,7 @@ impl Error {
         Self::new(Kind::Event(event), failure.verdict()).saying(Some(failure), secrets)
     }
 
+    #[cfg(feature = "llm")]
     pub(crate) fn event_too_large() -> Self {
         Self::new(Kind::EventTooLarge, Verdict::PERMANENT)
     }
@@ -157,7 +183,7 @@ impl Error {
 impl Error {
     pub(crate) fn from_middleware(error: reqwest_middleware::Error) -> Self {
         match error {
-            reqwest_middleware::Error::Reqwest(error) => Self::transport(error),
+            reqwest_middleware::Error::Reqwest(error) => error.into(),
             reqwest_middleware::Error::Middleware(ref inner) => {
                 let verdict = transport::classify_chain(inner.as_ref());
                 Self::new(Kind::Middleware(error), verdict)
@@ -175,7 +201,29 @@ impl Error {
     }
 }
 
-/// The verdict is permanent if the request must not be sent again, whatever the failure was.
+impl From<reqwest::Error> for Error {
+    fn from(error: reqwest::Error) -> Self {
+        let verdict = transport::classify(&error);
+        Self::new(Kind::Transport(error), verdict)
+    }
+}
+
+impl TransportError for Error {
+    fn as_error(&self) -> &(dyn StdError + 'static) {
+        self
+    }
+
+    fn usual_verdict(&self) -> Verdict {
+        self.classify()
+    }
+
+    /// A later middleware's error proves nothing, since it may be from a request of that one's own.
+    fn was_never_processed(&self) -> bool {
+        self.as_reqwest().is_some_and(|it| was_never_processed(it))
+    }
+}
+
+/// The verdict forbids a repeat if the request must not be sent again, whatever the failure was.
 impl Classify for Error {
     fn classify(&self) -> Verdict {
         self.verdict.classify()
@@ -185,10 +233,11 @@ impl Classify for Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(&self.kind, f)?;
-        match &self.said {
-            Some(said) if !f.alternate() => write!(f, ": {}", said.redacted),
-            _ => Ok(()),
+        #[cfg(feature = "llm")]
+        if let Some(said) = self.said.as_ref().filter(|_| !f.alternate()) {
+            write!(f, ": {}", said.redacted)?;
         }
+        Ok(())
     }
 }
 
@@ -205,7 +254,9 @@ impl fmt::Display for Kind {
             Kind::Reply(response) => write!(f, "status {}", response.status().as_u16()),
             Kind::Transport(error) => describe(error, f),
             Kind::TimedOut => f.write_str("the attempt timed out"),
+            #[cfg(feature = "llm")]
             Kind::Event(_) => f.write_str("the stream reported an error"),
+            #[cfg(feature = "llm")]
             Kind::EventTooLarge => write!(f, "an event is over {} MiB", MAX_EVENT_BYTES >> 20),
             #[cfg(feature = "middleware")]
             Kind::Middleware(_) => f.write_str("a middleware failed"),
@@ -225,7 +276,7 @@ fn describe(error: &reqwest::Error, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     ];
     let stage = stages.iter().find(|(applies, _)| *applies);
     f.write_str(stage.map_or("the request failed", |(_, text)| text))?;
-    match transport::find::<io::Error>(error).and_then(io::Error::raw_os_error) {
+    match error_chain(error).find_map(|link| link.downcast_ref::<io::Error>()?.raw_os_error()) {
         Some(code) => write!(f, ": {}", io::Error::from_raw_os_error(code)),
         None => Ok(()),
     }

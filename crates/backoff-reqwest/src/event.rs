@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use backoff_llm::EventKind;
+use backoff_tokio::Progress;
 
 /// A last event may repeat the whole answer, images included.
 pub(crate) const MAX_EVENT_BYTES: usize = 16 * 1024 * 1024;
@@ -13,9 +14,28 @@ pub struct ModelEvent {
     pub(crate) name: Cow<'static, str>,
     pub(crate) data: String,
     pub(crate) kind: EventKind,
+    pub(crate) progress: Progress,
 }
 
 impl ModelEvent {
+    /// An event of the output, which is not yet whole.
+    pub(crate) const fn new(name: Cow<'static, str>, data: String, kind: EventKind) -> Self {
+        let progress = Progress::Output { is_whole: false };
+        Self {
+            name,
+            data,
+            kind,
+            progress,
+        }
+    }
+
+    /// An empty event, which shows only that the server is alive.
+    pub(crate) const fn heartbeat(is_whole: bool) -> Self {
+        let mut event = Self::new(Cow::Borrowed(""), String::new(), EventKind::Preamble);
+        event.progress = Progress::Heartbeat { is_whole };
+        event
+    }
+
     /// The `event` field, or `message` if it had none.
     #[must_use]
     pub fn name(&self) -> &str {
@@ -32,5 +52,11 @@ impl ModelEvent {
     #[must_use]
     pub const fn kind(&self) -> EventKind {
         self.kind
+    }
+
+    /// The answer for a retried stream's `.progress`, which drops heartbeats and notices a cut.
+    #[must_use]
+    pub const fn progress(&self) -> Progress {
+        self.progress
     }
 }

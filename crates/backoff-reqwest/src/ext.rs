@@ -1,11 +1,14 @@
 //! The three ways to send a request with retries.
 
 use backoff_http::Judge;
+#[cfg(feature = "llm")]
 use backoff_llm::ModelCalls;
 use backoff_tokio::{AsPolicy, Settings};
 use reqwest::RequestBuilder;
 
-use crate::{RetryModelStream, RetryRequest};
+use crate::request::RetryRequest;
+#[cfg(feature = "llm")]
+use crate::stream::RetryModelStream;
 
 /// Adds retries to a [`RequestBuilder`], in place of `.send()`. It is sealed.
 ///
@@ -38,6 +41,7 @@ pub trait RetryExt: sealed::Sealed {
     /// let response = request.retry_model_call(&Policy::MODEL_CALL).await?;
     /// # Ok(()) }
     /// ```
+    #[cfg(feature = "llm")]
     fn retry_model_call<'a>(self, policy: impl AsPolicy) -> RetryRequest<'a>;
 
     /// Retries a model call whose answer is server-sent events or NDJSON. Add options, then call
@@ -56,16 +60,19 @@ pub trait RetryExt: sealed::Sealed {
     /// }
     /// # Ok(()) }
     /// ```
+    #[cfg(feature = "llm")]
     fn retry_model_stream<'a>(self, policy: impl AsPolicy) -> RetryModelStream<'a>;
 
     /// As [`retry`](Self::retry), with the policy and the options of `settings`.
     fn retry_with<'a>(self, settings: &Settings) -> RetryRequest<'a>;
 
     /// As [`retry_model_call`](Self::retry_model_call), with the policy and the options of `settings`.
+    #[cfg(feature = "llm")]
     fn retry_model_call_with<'a>(self, settings: &Settings) -> RetryRequest<'a>;
 
     /// As [`retry_model_stream`](Self::retry_model_stream), with the policy and the options of
     /// `settings`.
+    #[cfg(feature = "llm")]
     fn retry_model_stream_with<'a>(self, settings: &Settings) -> RetryModelStream<'a>;
 }
 
@@ -74,10 +81,12 @@ impl RetryExt for RequestBuilder {
         self.retry_with(&Settings::new(policy))
     }
 
+    #[cfg(feature = "llm")]
     fn retry_model_call<'a>(self, policy: impl AsPolicy) -> RetryRequest<'a> {
         self.retry_model_call_with(&Settings::new(policy))
     }
 
+    #[cfg(feature = "llm")]
     fn retry_model_stream<'a>(self, policy: impl AsPolicy) -> RetryModelStream<'a> {
         self.retry_model_stream_with(&Settings::new(policy))
     }
@@ -86,10 +95,12 @@ impl RetryExt for RequestBuilder {
         RetryRequest::new(self, settings.into(), Judge::new())
     }
 
+    #[cfg(feature = "llm")]
     fn retry_model_call_with<'a>(self, settings: &Settings) -> RetryRequest<'a> {
         RetryRequest::new(self, settings.into(), Judge::with_dialect(&ModelCalls))
     }
 
+    #[cfg(feature = "llm")]
     fn retry_model_stream_with<'a>(self, settings: &Settings) -> RetryModelStream<'a> {
         RetryModelStream::new(self, settings.into())
     }

@@ -19,7 +19,8 @@
 //!
 //! This crate turns on none of reqwest's features, so the TLS backend is the one that you choose.
 //!
-//! Features: `middleware` for `RetryMiddleware`, `serde` for `Config`, and `metrics` for `.metered`.
+//! Features: `llm` (default) for model calls and streams, `middleware` for `RetryMiddleware`, `serde`
+//! for `Config`, and `metrics` for `.metered`.
 
 #![forbid(unsafe_code)]
 #![cfg_attr(docsrs, feature(doc_cfg))]
@@ -27,32 +28,43 @@
 mod attempt;
 mod call;
 mod error;
+#[cfg(feature = "llm")]
 mod event;
 mod ext;
 #[cfg(feature = "middleware")]
 mod middleware;
+mod once;
 mod replay;
 mod request;
+#[cfg(feature = "llm")]
 mod secrets;
 mod setup;
+#[cfg(feature = "llm")]
 mod stream;
 mod transport;
 
+pub use attempt::into_http;
 #[doc(inline)]
 pub use backoff_core::common::*;
 pub use backoff_http::{Reply, ReplyKind};
+#[cfg(feature = "llm")]
 pub use backoff_llm::{Cause, EventKind, Failure};
 pub use backoff_tokio;
+pub use backoff_tokio::{Throttle, Throttles};
 pub use error::Error;
+#[cfg(feature = "llm")]
 pub use event::ModelEvent;
 pub use ext::RetryExt;
+#[cfg(feature = "llm")]
 #[doc(no_inline)]
 pub use futures_util::StreamExt;
 #[cfg(feature = "middleware")]
 pub use middleware::RetryMiddleware;
+pub use once::BoxAttempt;
 pub use request::RetryRequest;
 pub use reqwest;
 #[cfg(feature = "middleware")]
 pub use reqwest_middleware;
+#[cfg(feature = "llm")]
 pub use stream::RetryModelStream;
 pub use transport::{classify, classify_chain};

@@ -3,6 +3,7 @@
 use std::error::Error as _;
 
 use backoff_http::Judge;
+#[cfg(feature = "llm")]
 use backoff_llm::ModelCalls;
 use backoff_tokio::options::TypedSettings;
 use backoff_tokio::{AsPolicy, Settings, Stopped};
@@ -46,6 +47,7 @@ impl RetryMiddleware {
 
     /// Retries as [`RetryExt::retry_model_call`](crate::RetryExt::retry_model_call) does.
     /// A streamed answer is retried only until its headers arrive.
+    #[cfg(feature = "llm")]
     pub fn model_calls(policy: impl AsPolicy) -> Self {
         Self::model_calls_with(&Settings::new(policy))
     }
@@ -59,6 +61,7 @@ impl RetryMiddleware {
     }
 
     /// As [`model_calls`](Self::model_calls), with the policy and the options of `settings`.
+    #[cfg(feature = "llm")]
     pub fn model_calls_with(settings: &Settings) -> Self {
         Self {
             settings: settings.into(),

@@ -32,7 +32,7 @@ impl Replay {
     pub(crate) fn next(&mut self) -> Result<Request, Error> {
         let request = self.copy().map(Ok).or_else(|| self.0.take());
         let request = request.expect("`limit` allows no attempt after the original");
-        request.map_err(Error::transport)
+        request.map_err(Error::from)
     }
 
     fn copy(&self) -> Option<Request> {

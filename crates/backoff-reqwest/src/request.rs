@@ -1,6 +1,6 @@
 //! One request, retried.
 
-use backoff_http::Judge;
+use backoff_http::{Attempted, Judge, Reported};
 use backoff_tokio::options::TypedSettings;
 use backoff_tokio::{Attempt, Stopped};
 use futures_util::future::BoxFuture;
@@ -8,7 +8,9 @@ use futures_util::{FutureExt, TryFutureExt};
 use reqwest::{Client, Request, RequestBuilder, Response};
 
 use crate::Error;
+use crate::attempt::{Answer, attempt, into_reqwest, running_on};
 use crate::call::{call, last_response};
+use crate::once::{BoxAttempt, on_its_own};
 use crate::replay::Replay;
 use crate::setup::{Setup, response_options, shared_options};
 
@@ -18,7 +20,8 @@ use crate::setup::{Setup, response_options, shared_options};
 /// body, as it is without retries. Its extensions hold the [`Stop`](crate::Stop). The error is for a
 /// last attempt that got no whole response or an error under status 200, and for cancellation.
 ///
-/// An attempt lasts until the headers and any buffered body have arrived.
+/// The call ends when the headers and any buffered body have arrived. Its gates take the attempt to
+/// be running until the rest of the body has, or is dropped.
 #[derive(Debug)]
 #[must_use = "a request is sent only when it is awaited"]
 pub struct RetryRequest<'a> {
@@ -55,17 +58,30 @@ impl<'a> RetryRequest<'a> {
         self
     }
 
-    /// Sends the request as one `attempt` of a retry of your own, such as a failover.
+    /// Sends the request as one `attempt` of a retry of your own.
     ///
-    /// Its reply is judged as usual, `on_response` sees it, and its gates hear of quotas. Its
-    /// policy, timeouts and other options take no part.
+    /// Its reply is judged as usual, within its policy's `only` and `except`. `on_response` sees it,
+    /// and its gates hear of quotas. Its other options take no part.
     ///
     /// # Errors
     /// For any failure, an error status too. Call [`Error::release`] on one that you go on to retry.
-    pub async fn send_once(mut self, attempt: Attempt) -> Result<Response, Error> {
-        let send = |request: Request| self.client.execute(request).map_err(Error::transport);
-        let (request, time_left) = (self.replay.next()?, attempt.remaining());
-        crate::attempt::attempt(&self.settings, &self.setup, request, time_left, send).await
+    pub async fn send_once(self, attempt: Attempt) -> Result<Response, Error> {
+        let settings = self.settings.clone();
+        on_its_own(&settings, self.attempt(attempt).await).map(into_reqwest)
+    }
+
+    /// As [`send_once`](Self::send_once), for an operation to return as it is. The call that runs it
+    /// then obeys this policy's guards, tells its own gates of the quotas, and takes the attempt to
+    /// be running until the body ends. That is how a failover makes its attempts.
+    pub fn into_attempt(self, attempt: Attempt) -> BoxAttempt<'a, Response> {
+        let policy = *self.settings.policy();
+        BoxAttempt::new(Reported::new(self.attempt(attempt), running_on).guarded_by(policy))
+    }
+
+    async fn attempt(mut self, this: Attempt) -> Attempted<Answer, Error> {
+        let send = |request: Request| self.client.execute(request).err_into();
+        let rules = (self.settings.policy(), &self.setup);
+        attempt(rules, self.replay.next(), this.remaining(), send).await
     }
 }
 
@@ -75,7 +91,7 @@ impl<'a> IntoFuture for RetryRequest<'a> {
 
     fn into_future(self) -> Self::IntoFuture {
         async move {
-            let send = |request: Request| self.client.execute(request).map_err(Error::transport);
+            let send = |request: Request| self.client.execute(request).err_into();
             match call(&self.settings, &self.setup, self.replay, send).await {
                 Err(stopped) if !self.error_for_status => last_response(stopped),
                 result => result,

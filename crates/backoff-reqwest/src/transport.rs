@@ -4,7 +4,7 @@ use std::error::Error as StdError;
 use std::time::UNIX_EPOCH;
 
 use backoff_http::classify_link;
-use backoff_tokio::{Reason, Verdict, classify_error_with};
+use backoff_tokio::{Fault, Reason, Verdict, classify_error_with};
 use reqwest::header::HeaderMap;
 
 /// What one of reqwest's errors means, for code that drives its own retries.
@@ -25,14 +25,20 @@ pub fn classify(error: &reqwest::Error) -> Verdict {
     if error.is_timeout() {
         return Verdict::retry(Reason::Timeout);
     }
-    let is_broken = error.is_dns() || backoff_http::classify_chain(error).reason().is_some();
-    if error.is_builder() || error.is_redirect() || !is_broken {
+    let in_chain = backoff_http::classify_chain(error);
+    if error.is_builder() {
+        return Verdict::PERMANENT.with_fault(Fault::Local);
+    }
+    if error.is_redirect() || !(error.is_dns() || in_chain.reason().is_some()) {
         return Verdict::PERMANENT;
     }
     if error.is_body() || error.is_decode() {
         return Verdict::retry(Reason::StreamIncomplete);
     }
-    Verdict::retry(Reason::Network)
+    match in_chain.fault() {
+        Fault::Local => in_chain,
+        _ => Verdict::retry(Reason::Network),
+    }
 }
 
 /// As [`classify_error`](crate::classify_error), and it knows the errors of reqwest, hyper and tokio
@@ -53,9 +59,4 @@ pub fn classify_chain(error: &(dyn StdError + 'static)) -> Verdict {
         Some(error) => Some(classify(error)),
         None => classify_link(link),
     })
-}
-
-pub(crate) fn find<E: StdError + 'static>(error: &reqwest::Error) -> Option<&E> {
-    let mut chain = std::iter::successors(error.source(), |link| (*link).source());
-    chain.find_map(|link| link.downcast_ref())
 }

@@ -19,6 +19,8 @@
 
 use std::time::Duration;
 
+pub use backoff_throttle::{Throttle, Throttles};
+
 backoff_core::adapter! {
     /// ```
     /// use backoff_smol::{Policy, Reason, Stopped, retry};

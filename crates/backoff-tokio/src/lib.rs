@@ -22,6 +22,8 @@ use std::time::Duration;
 
 use tokio::time::{Instant, Sleep};
 
+pub use backoff_throttle::{Throttle, Throttles};
+
 backoff_core::adapter! {
     /// ```
     /// use backoff_tokio::{Policy, Reason, Stopped, retry};

@@ -24,8 +24,8 @@
 //! # Ok(()) }
 //! ```
 //!
-//! The inner service must be `Clone`. Every attempt waits for its `poll_ready`, and a call holds
-//! none of its capacity while it waits for a retry or at a gate.
+//! The inner service must be `Clone`. Every attempt waits for its `poll_ready` before it asks the
+//! gates, and a call holds none of its capacity while it waits for a retry or at a gate.
 //!
 //! | Feature | Adds |
 //! | --- | --- |
@@ -42,13 +42,15 @@ mod error;
 #[cfg(feature = "grpc")]
 pub mod grpc;
 mod layer;
-mod lease;
+mod readiness;
 // Named `http`, it would hide that crate from a program that imports all of this one.
 #[cfg(feature = "http")]
 pub mod requests;
+mod started;
 
 #[doc(inline)]
 pub use backoff_core::common::*;
+pub use backoff_tokio::{Throttle, Throttles};
 pub use error::{Interrupted, classify_chain};
 #[cfg(feature = "grpc")]
 pub use grpc::status::{classify_status, classify_status_with};

@@ -6,6 +6,7 @@ use core::time::Duration;
 pub struct Attempt {
     pub(crate) number: u32,
     pub(crate) remaining: Option<Duration>,
+    pub(crate) target: Option<u16>,
 }
 
 impl Attempt {
@@ -24,5 +25,12 @@ impl Attempt {
     #[must_use]
     pub const fn remaining(&self) -> Option<Duration> {
         self.remaining
+    }
+
+    /// The target that a gate chose for it, with [`Admission::GoTo`](crate::gate::Admission).
+    #[inline]
+    #[must_use]
+    pub const fn target(&self) -> Option<u16> {
+        self.target
     }
 }

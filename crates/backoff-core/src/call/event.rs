@@ -1,9 +1,94 @@
-//! What a caller's hooks are shown.
+//! What a call's observers, and through them a caller's hooks, are shown.
 
 use core::time::Duration;
 
 use crate::failure::{Reason, Stop};
+use crate::gate::Outcome;
 use crate::policy::Retry;
+use crate::policy::decision::Tally;
+
+/// What has just happened in a call, in the order that it can.
+#[cfg_attr(
+    not(feature = "metrics"),
+    allow(dead_code, reason = "some is only logged or metered")
+)]
+pub(crate) enum Step<'a, E> {
+    /// A later option has the same job, so only that one is to do it.
+    Replaced {
+        is_logged: bool,
+        is_metered: bool,
+    },
+    Begin,
+    /// The call would begin an attempt.
+    Ask,
+    /// A wait is about to begin, or has grown.
+    Wait(Waiting),
+    Attempt,
+    Outcome(Outcome),
+    /// The count starts again.
+    Reset,
+    /// The policy that this reason has to itself allowed a retry, and this is now its count.
+    Counted(Reason, Tally),
+    /// With `is_polling`, it follows a value that was not ready, and no failure.
+    Retry {
+        retry: Retry,
+        error: Option<&'a E>,
+        is_polling: bool,
+    },
+    /// With no stop, the call succeeded.
+    End {
+        stop: Option<Stop>,
+        error: Option<&'a E>,
+    },
+    /// The state of the gates after another step, for `.metered`.
+    Gauges(&'a [(&'static str, f64)]),
+}
+
+#[cfg(feature = "std")]
+impl<'a, E> Step<'a, E> {
+    /// The same step, for an observer of another type of error, which is kept in `place`.
+    pub(crate) fn map<F>(self, place: &'a mut Option<F>, convert: fn(&E) -> F) -> Step<'a, F> {
+        let show = move |error: Option<&E>| error.map(move |error| &*place.insert(convert(error)));
+        match self {
+            Self::Replaced {
+                is_logged,
+                is_metered,
+            } => Step::Replaced {
+                is_logged,
+                is_metered,
+            },
+            Self::Begin => Step::Begin,
+            Self::Ask => Step::Ask,
+            Self::Wait(waiting) => Step::Wait(waiting),
+            Self::Attempt => Step::Attempt,
+            Self::Outcome(outcome) => Step::Outcome(outcome),
+            Self::Reset => Step::Reset,
+            Self::Counted(reason, tally) => Step::Counted(reason, tally),
+            Self::Retry {
+                retry,
+                error,
+                is_polling,
+            } => Step::Retry {
+                retry,
+                error: show(error),
+                is_polling,
+            },
+            Self::End { stop, error } => Step::End {
+                stop,
+                error: show(error),
+            },
+            Self::Gauges(gauges) => Step::Gauges(gauges),
+        }
+    }
+}
+
+impl<E> Clone for Step<'_, E> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<E> Copy for Step<'_, E> {}
 
 /// What the `.observe` option sees.
 ///

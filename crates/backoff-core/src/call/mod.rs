@@ -1,23 +1,44 @@
-//! One call from its first attempt to its end, with no I/O. Begin with `lifecycle`.
+//! One call from its first attempt to its end, with no I/O.
+//!
+//! ```text
+//!   begin --> admit --> (an InFlight attempt) --> succeed
+//!             ^  | at a gate      |
+//!             |<-'                | judge, decide
+//!             '---- the wait <----+--> end, if no retry is allowed
+//! ```
+//!
+//! `state` is the `Call`. Its steps are in `admit`, `judge` and `decide`, and `lifecycle` has its
+//! start and its ends. The forms in `drive` make the attempts and do the waiting. The steps are
+//! always inlined, so that all that a call's options leave unused is folded away.
 
+mod admit;
 mod attempt;
+mod decide;
 mod event;
-mod failure;
-mod hooks;
+mod in_flight;
+mod judge;
 mod lifecycle;
+mod limits;
+mod option;
 mod output;
-mod plan;
-mod queue;
+mod reporter;
+mod state;
 mod stopped;
 mod timing;
 
+pub(crate) use admit::Turn;
 pub use attempt::Attempt;
+pub(crate) use event::Step;
 pub use event::{Ended, Event, WaitCause, Waiting};
-pub(crate) use failure::{Failure, Judged};
-pub use hooks::Options;
-pub(crate) use hooks::{Classifies, Draws, Healthy, Hooks, Limits, Step, Track};
-pub(crate) use lifecycle::{Call, Turn};
+pub(crate) use in_flight::InFlight;
+pub(crate) use judge::{Failure, Judged};
+pub use limits::Limit;
+pub(crate) use limits::Limits;
+pub use option::Options;
+pub(crate) use option::{CallOption, Classifies, Draws, Failed};
 pub(crate) use output::Seal;
 pub use output::{Detailed, Output, Plain};
+pub use reporter::{AttemptFuture, Reporter};
+pub(crate) use state::Call;
 pub use stopped::Stopped;
-pub(crate) use timing::{Limit, sooner};
+pub(crate) use timing::Expiry;

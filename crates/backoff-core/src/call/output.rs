@@ -2,8 +2,8 @@
 
 use core::time::Duration;
 
-use super::Stopped;
-use crate::failure::{Reason, Stop};
+use super::stopped::Stopped;
+use crate::failure::{Fault, Reason, Repeat, Stop, Tag, Verdict};
 
 /// No other crate can name or make this, so none can call or write a method that takes it.
 #[derive(Debug)]
@@ -18,6 +18,9 @@ pub trait Output<E> {
     /// makes the output `Detailed`, so the code for those is left out of a plain call.
     #[doc(hidden)]
     fn detail(&mut self, _: Seal) -> Option<&mut Detailed<E>>;
+
+    #[doc(hidden)]
+    fn detailed(&self, _: Seal) -> Option<&Detailed<E>>;
 
     #[doc(hidden)]
     fn finish(&mut self, _: Seal, stop: Stop, error: Option<E>) -> Self::Error;
@@ -36,6 +39,11 @@ impl<E> Output<E> for Plain {
     }
 
     #[inline(always)]
+    fn detailed(&self, _: Seal) -> Option<&Detailed<E>> {
+        None
+    }
+
+    #[inline(always)]
     fn finish(&mut self, _: Seal, _: Stop, error: Option<E>) -> E {
         error.expect("a plain call ends only on a fresh error")
     }
@@ -46,9 +54,15 @@ impl<E> Output<E> for Plain {
 pub struct Detailed<E> {
     attempts: u32,
     pub(super) reason: Option<Reason>,
-    latest: Option<E>,
+    /// The last attempt's.
+    verdict: Verdict,
+    pub(super) latest: Option<E>,
     /// Whether `latest` is the last attempt's.
     fresh: bool,
+    /// When the call began, if it has a `.timeout`.
+    pub(super) began: Duration,
+    /// Since when its operation has been unable to send.
+    pub(super) unready_since: Duration,
     /// When the wait at a gate was last said to end, if that was known.
     pub(super) announced: Option<Duration>,
     /// When an async caller's timer will make it ask its gates again.
@@ -60,17 +74,20 @@ impl<E> Detailed<E> {
         Self {
             attempts: 0,
             reason: None,
+            verdict: Verdict::retry(Reason::Other).with_fault(Fault::Local),
             latest: None,
             fresh: false,
+            began: Duration::ZERO,
+            unready_since: Duration::ZERO,
             announced: None,
             asks_at: None,
         }
     }
 
     /// Counts attempts that ended without success.
-    pub(super) fn count(&mut self, attempts: u32) {
+    pub(super) fn count(&mut self, attempts: u32, verdict: Verdict) {
         self.attempts = self.attempts.saturating_add(attempts);
-        self.fresh = false;
+        (self.verdict, self.fresh, self.asks_at) = (verdict, false, None);
     }
 
     pub(super) fn keep(&mut self, error: Option<E>) {
@@ -88,12 +105,22 @@ impl<E> Output<E> for Detailed<E> {
         Some(self)
     }
 
+    #[inline]
+    fn detailed(&self, _: Seal) -> Option<&Self> {
+        Some(self)
+    }
+
     fn finish(&mut self, _: Seal, stop: Stop, error: Option<E>) -> Stopped<E> {
         self.keep(error);
+        let repeat = match (stop, self.verdict.repeat()) {
+            (Stop::Cancelled | Stop::Committed, _) | (_, Repeat::Never) => Repeat::Never,
+            _ => Repeat::Elsewhere,
+        };
         Stopped {
             stop,
             attempts: self.attempts,
             reason: self.reason,
+            verdict: Tag::new(self.verdict.with_repeat(repeat)),
             error: self.latest.take(),
             fresh: self.fresh,
         }

@@ -5,13 +5,15 @@ use crate::failure::{Classify, Reason, Stop, Tag, Verdict};
 
 /// The error of a call that can end without a fresh error: why it stopped, and the latest error.
 ///
-/// It classifies as permanent, so a retry around a retry does not multiply the calls.
+/// A retry around a retry does not multiply the calls: its verdict has no reason to retry. That still
+/// says what happened, for an outer call's gates, and whether a failover may try another server.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Stopped<E> {
     pub(crate) stop: Stop,
     pub(crate) attempts: u32,
     pub(crate) reason: Option<Reason>,
+    pub(crate) verdict: Tag,
     pub(crate) error: Option<E>,
     /// Whether `error` is the last attempt's.
     pub(crate) fresh: bool,
@@ -86,6 +88,7 @@ impl<E> Stopped<E> {
             stop: self.stop,
             attempts: self.attempts,
             reason: self.reason,
+            verdict: self.verdict,
             error: self.error.map(convert),
             fresh: self.fresh,
         }
@@ -106,7 +109,7 @@ impl<E> Stopped<E> {
 
 impl<E> Classify for Stopped<E> {
     fn classify(&self) -> Verdict {
-        Verdict::PERMANENT
+        self.verdict.verdict()
     }
 }
 
@@ -141,12 +144,12 @@ impl<E: Error + 'static> Error for Stopped<E> {
     }
 
     fn cause(&self) -> Option<&dyn Error> {
-        Some(&const { Tag::new(Verdict::PERMANENT) })
+        Some(&self.verdict)
     }
 }
 
 /// Lets `?` take a `Stopped` where an `io::Error` is returned. The error holds the `Stopped`, and
-/// so stays permanent.
+/// so is not retried.
 ///
 /// Its kind is that of the last attempt's error, if that is an `io::Error`. Otherwise it is
 /// `TimedOut` after a timeout or a deadline, `UnexpectedEof` after a cut, and else `Other`.

@@ -151,7 +151,7 @@ macro_rules! adapter {
     };
 }
 
-/// The list of options, for the page of each adapter's `retry`.
+/// The main options, for the page of each adapter's `retry`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __options_table {

@@ -1,5 +1,5 @@
 //! A call with its timer and what can interrupt it, and the three things that every async form
-//! does with those: wait for a turn, watch an attempt, and rest after a failure.
+//! does with those: wait for a turn, watch an attempt's timeouts, and act on its failure.
 
 use core::pin::Pin;
 use core::task::{Context, Poll, ready};
@@ -7,11 +7,12 @@ use core::time::Duration;
 
 use pin_project_lite::pin_project;
 
-use crate::call::{Attempt, Call, Failure, Hooks, Judged, Limit, Seal, Turn};
+use super::operation::Operation;
+use crate::call::{Attempt, Call, CallOption, Expiry, Failure, InFlight, Judged, Seal, Turn};
 use crate::failure::Stop;
 use crate::options::{Options, Output, Plain, Watch};
 use crate::policy::Retry;
-use crate::time::{Nap, Timer, nanos};
+use crate::time::{Pause, Timer, nanos};
 
 pin_project! {
     #[project = Parts]
@@ -37,10 +38,10 @@ impl<E> Setback<E> {
     }
 
     /// `silence` is how long the attempt has hung, or `None` if it has from its start.
-    pub(crate) const fn at_limit(limit: Limit, silence: Option<Duration>) -> Self {
-        match limit {
-            Limit::Call => Self::Stopped(Stop::Deadline),
-            Limit::Attempt => Self::Failed(Failure::TimedOut { silence }),
+    pub(crate) const fn expired(expiry: Expiry, silence: Option<Duration>) -> Self {
+        match expiry {
+            Expiry::Call => Self::Stopped(Stop::Deadline),
+            Expiry::Attempt => Self::Failed(Failure::TimedOut { silence }),
         }
     }
 }
@@ -48,7 +49,7 @@ impl<E> Setback<E> {
 impl<T, O> Driver<T, O, Plain, ()> {
     #[inline]
     pub(crate) fn new(timer: T, policy: O) -> Self {
-        let (call, watch) = (Call::new(policy), ());
+        let (call, watch) = (Call::new(policy, Plain(())), ());
         Self { timer, call, watch }
     }
 }
@@ -62,7 +63,7 @@ impl<T, O, M, W> Driver<T, O, M, W> {
     ) -> Driver<T, O2, M2, W2> {
         let (options, output) = self.call.into_parts();
         let (options, output, watch) = change(options, output, self.watch);
-        let (timer, call) = (self.timer, Call::with(options, output));
+        let (timer, call) = (self.timer, Call::new(options, output));
         Driver { timer, call, watch }
     }
 
@@ -83,67 +84,99 @@ impl<T: Timer, O, M, W: Watch<T::Sleep>> Parts<'_, T, O, M, W> {
         self.watch.as_mut().poll_cancelled(Seal, cx)
     }
 
-    /// Asks for a turn once.
+    /// Sleeps through the wait for a retry, unless the call is cancelled. A caller at a gate is not
+    /// kept back: it asks again whenever it is woken, and its pause only sees to it that it is.
     #[inline(always)]
-    pub(crate) fn admit<E>(&mut self, cx: &mut Context<'_>) -> Result<Turn, M::Error>
-    where
-        O: Hooks<E>,
-        M: Output<E>,
-    {
-        if self.is_cancelled(cx) {
-            return Err(self.call.stop(Stop::Cancelled, self.timer));
-        }
-        self.call.admit(self.timer, &|| cx.waker().clone())
-    }
-
-    /// Sleeps through `nap`, waits to be admitted, and begins the attempt.
-    #[inline(always)]
-    pub(crate) fn poll_turn<E>(
+    pub(crate) fn poll_pause<E>(
         &mut self,
-        mut nap: Pin<&mut Nap<T::Sleep>>,
+        mut pause: Pin<&mut Pause<T::Sleep>>,
         cx: &mut Context<'_>,
-    ) -> Poll<Result<Attempt, M::Error>>
+    ) -> Poll<()>
     where
-        O: Hooks<E>,
+        O: CallOption<E>,
         M: Output<E>,
     {
-        if self.call.is_resting() && !self.is_cancelled(cx) {
-            ready!(self.poll_rest(nap.as_mut(), cx));
-        }
-        // A caller at a gate asks again whenever it is woken; its nap only sees to it that it is.
         if let Some(asks_at @ Some(_)) = self.call.output.detail(Seal).map(|it| &mut it.asks_at) {
-            if let Some(at) = asks_at.take_if(|_| nap.as_mut().poll(cx).is_ready()) {
+            if let Some(at) = asks_at.take_if(|_| pause.as_mut().poll(cx).is_ready()) {
                 self.timer.count_wait(nanos::sub(at, self.timer.now()));
             }
         }
-        match self.admit(cx)? {
-            Turn::Go(attempt) => {
-                (self.call.output.detail(Seal)).and_then(|detail| detail.asks_at.take());
-                return Poll::Ready(Ok(attempt));
+        if !self.call.awaits_retry() || self.is_cancelled(cx) {
+            return Poll::Ready(());
+        }
+        if matches!(*pause, Pause::Timed { .. } | Pause::Endless) && self.call.is_woken(cx.waker())
+        {
+            pause.set(Pause::Yield);
+        }
+        pause.poll(cx)
+    }
+
+    /// Asks for a turn, once.
+    #[inline(always)]
+    fn admit<E>(
+        &mut self,
+        cx: &mut Context<'_>,
+        mut can_send: impl FnMut(&mut Context<'_>) -> bool,
+    ) -> Result<Turn, Stop>
+    where
+        O: CallOption<E>,
+        M: Output<E>,
+    {
+        let waker = cx.waker();
+        match self.is_cancelled(cx) {
+            true => Err(Stop::Cancelled),
+            false => (self.call).admit(self.timer, &|| waker.clone(), || can_send(cx)),
+        }
+    }
+
+    /// Asks for a turn for `operation`, which keeps its capacity only to use it, or while it waits for it.
+    #[inline(always)]
+    pub(crate) fn admit_for<E>(
+        &mut self,
+        operation: &mut impl Operation,
+        cx: &mut Context<'_>,
+    ) -> Result<Turn, Setback<E>>
+    where
+        O: CallOption<E>,
+        M: Output<E>,
+    {
+        let turn = match self.admit(cx, |cx| operation.poll_ready(cx).is_ready()) {
+            Ok(go @ Turn::Go(..)) => return Ok(go),
+            Ok(Turn::Wait(Some(Duration::ZERO))) if self.call.awaits_operation() => {
+                Err(Setback::Failed(Failure::NotSent))
             }
-            Turn::Wait(wait) => self.ask_again_in(wait, nap, cx),
+            Ok(wait) if self.call.awaits_operation() => return Ok(wait),
+            turn => turn.map_err(Setback::Stopped),
+        };
+        operation.release();
+        turn
+    }
+
+    /// Sleeps through `pause`, waits to be admitted, and begins the attempt.
+    pub(crate) fn poll_turn<E>(
+        &mut self,
+        mut pause: Pin<&mut Pause<T::Sleep>>,
+        cx: &mut Context<'_>,
+    ) -> Poll<Result<(Attempt, InFlight), Stop>>
+    where
+        O: CallOption<E>,
+        M: Output<E>,
+    {
+        ready!(self.poll_pause(pause.as_mut(), cx));
+        match self.admit(cx, |_| true)? {
+            Turn::Go(attempt, flight) => return Poll::Ready(Ok((attempt, flight))),
+            Turn::Wait(wait) => self.ask_again_in(wait, pause, cx),
         }
         Poll::Pending
     }
 
-    #[inline]
-    fn poll_rest<E>(&mut self, mut nap: Pin<&mut Nap<T::Sleep>>, cx: &mut Context<'_>) -> Poll<()>
-    where
-        O: Hooks<E>,
-    {
-        if matches!(*nap, Nap::Timed { .. } | Nap::Endless) && self.call.is_woken(cx.waker()) {
-            nap.set(Nap::Yield);
-        }
-        nap.poll(cx)
-    }
-
-    /// A nap that ends soon enough is kept, so that a clock that only counts finished waits moves
+    /// A pause that ends soon enough is kept, so that a clock that only counts finished waits moves
     /// on however often the call is polled.
     #[cold]
     pub(crate) fn ask_again_in<E>(
         &mut self,
         wait: Option<Duration>,
-        mut nap: Pin<&mut Nap<T::Sleep>>,
+        mut pause: Pin<&mut Pause<T::Sleep>>,
         cx: &mut Context<'_>,
     ) where
         M: Output<E>,
@@ -155,9 +188,9 @@ impl<T: Timer, O, M, W: Watch<T::Sleep>> Parts<'_, T, O, M, W> {
         if detail.asks_at.is_none_or(|set| at < set) {
             detail.asks_at = Some(at);
             // A timer may have room for only one sleep.
-            nap.set(Nap::Over);
-            nap.set(Nap::new(self.timer, wait));
-            if nap.poll(cx).is_ready() {
+            pause.set(Pause::Over);
+            pause.set(Pause::new(self.timer, wait));
+            if pause.poll(cx).is_ready() {
                 cx.waker().wake_by_ref();
             }
         }
@@ -167,27 +200,29 @@ impl<T: Timer, O, M, W: Watch<T::Sleep>> Parts<'_, T, O, M, W> {
     ///
     /// `idle` counts from the first call after [`disarm`](Self::disarm).
     #[inline]
-    pub(crate) fn poll_limit<E>(
+    pub(crate) fn poll_expiry<E>(
         &mut self,
+        flight: &InFlight,
         idle: Option<Duration>,
         cx: &mut Context<'_>,
-    ) -> Poll<Limit>
+    ) -> Poll<Expiry>
     where
-        O: Hooks<E>,
+        O: CallOption<E>,
+        M: Output<E>,
     {
         let Some((mut alarm, set_for)) = self.watch.as_mut().alarm(Seal) else {
             return Poll::Pending;
         };
-        let Some((left, limit)) = self.call.next_limit(idle, self.timer) else {
+        let Some((left, expiry)) = self.call.next_expiry(flight, idle, self.timer) else {
             return Poll::Pending;
         };
         // The clock is asked first, since a runtime may starve the timer of a busy task.
         if left.is_zero() {
-            return Poll::Ready(limit);
+            return Poll::Ready(expiry);
         }
-        if let Nap::Over = *alarm {
-            alarm.set(Nap::new(self.timer, left));
-            *set_for = limit;
+        if let Pause::Over = *alarm {
+            alarm.set(Pause::new(self.timer, left));
+            *set_for = expiry;
         }
         alarm.poll(cx).map(|()| *set_for)
     }
@@ -196,53 +231,27 @@ impl<T: Timer, O, M, W: Watch<T::Sleep>> Parts<'_, T, O, M, W> {
     #[inline]
     pub(crate) fn disarm(&mut self) {
         if let Some((mut alarm, _)) = self.watch.as_mut().alarm(Seal) {
-            alarm.set(Nap::Over);
+            alarm.set(Pause::Over);
         }
     }
 
-    /// Polls an attempt, and ends the call if `accept` returns its value.
-    #[inline(always)]
-    pub(crate) fn poll_attempt<V, E>(
-        &mut self,
-        attempt: Pin<&mut impl Future<Output = Result<V, E>>>,
-        accept: impl FnOnce(V) -> Option<V>,
-        cx: &mut Context<'_>,
-    ) -> Poll<Result<V, Setback<E>>>
-    where
-        O: Hooks<E>,
-    {
-        // The signal is polled first so that a busy attempt cannot starve it, and obeyed last so
-        // that a success that is ready wins.
-        let cancelled = self.is_cancelled(cx);
-        Poll::Ready(Err(match attempt.poll(cx).map_ok(accept) {
-            Poll::Ready(Ok(Some(value))) => {
-                self.call.succeed(self.timer);
-                return Poll::Ready(Ok(value));
-            }
-            Poll::Ready(Ok(None)) => Setback::Failed(Failure::NotReady),
-            Poll::Ready(Err(error)) => Setback::error(error),
-            Poll::Pending if cancelled => Setback::Stopped(Stop::Cancelled),
-            Poll::Pending => Setback::at_limit(ready!(self.poll_limit(None, cx)), None),
-        }))
-    }
-
-    /// The nap before the next attempt, or the error that ends the call.
+    /// The retry to make after a setback, or the error that ends the call.
     #[inline]
-    pub(crate) fn rest_after<E>(
+    pub(crate) fn retry_after<E>(
         &mut self,
+        flight: Option<InFlight>,
         setback: Setback<E>,
         cx: &mut Context<'_>,
-    ) -> Result<Nap<T::Sleep>, M::Error>
+    ) -> Result<Retry, M::Error>
     where
         O: Options<E>,
         M: Output<E>,
     {
         let judged = match setback {
-            Setback::Failed(failure) => self.call.judge(failure, self.timer),
-            Setback::Stopped(stop) => return Err(self.call.stop(stop, self.timer)),
+            Setback::Failed(failure) => self.call.judge(flight, failure, self.timer),
+            Setback::Stopped(stop) => return Err(self.call.stop(flight, stop, self.timer)),
         };
-        let retry = self.decide(judged, cx)?;
-        Ok(Nap::new(self.timer, retry.delay()))
+        self.decide(judged, cx)
     }
 
     #[inline]

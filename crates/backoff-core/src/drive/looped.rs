@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 use core::time::Duration;
 
 use super::driver::Driver;
-use crate::call::{Hooks, Seal};
+use crate::call::{Attempt, CallOption, InFlight, Seal};
 use crate::options::Output;
 use crate::time::{Clock, nanos};
 
@@ -14,6 +14,8 @@ const STALE_AFTER: Duration = Duration::from_millis(100);
 pub(super) struct Looped<T, E, O, M, W> {
     pub(super) driver: Driver<T, O, M, W>,
     pub(super) next: Next,
+    /// The attempt that the caller is taken to be making.
+    pub(super) flight: Option<InFlight>,
     error: PhantomData<fn(E)>,
 }
 
@@ -27,24 +29,28 @@ pub(super) enum Next {
     UseTurn(Option<Duration>),
 }
 
-impl<T: Clock, E, O: Hooks<E>, M, W> Looped<T, E, O, M, W> {
+impl<T: Clock, E, O: CallOption<E>, M: Output<E>, W> Looped<T, E, O, M, W> {
     /// Begins a call and its first attempt.
     pub(super) fn begin(mut driver: Driver<T, O, M, W>) -> Self {
         driver.call.begin(&driver.timer);
-        driver.call.begin_attempt(&driver.timer);
         Self {
+            flight: Some(driver.call.begin_attempt(None, &driver.timer)),
             driver,
             next: Next::BeginCall,
             error: PhantomData,
         }
     }
-}
 
-impl<T: Clock, E, O: Hooks<E>, M: Output<E>, W> Looped<T, E, O, M, W> {
     pub(super) fn restart(&mut self) {
         self.next = Next::BeginCall;
         self.prepare();
-        self.driver.call.begin_attempt(&self.driver.timer);
+        self.flight = Some(self.driver.call.begin_attempt(None, &self.driver.timer));
+    }
+
+    pub(super) fn attempt(&self) -> Attempt {
+        let Driver { call, timer, .. } = &self.driver;
+        let unbegun = || InFlight::new(timer.now(), None);
+        call.attempt(&self.flight.unwrap_or_else(unbegun), timer)
     }
 
     /// Does what comes before a wait. It is false if the caller has its turn already.
@@ -52,7 +58,7 @@ impl<T: Clock, E, O: Hooks<E>, M: Output<E>, W> Looped<T, E, O, M, W> {
         let Driver { call, timer, .. } = &mut self.driver;
         match self.next {
             Next::BeginCall => {
-                call.clear(timer);
+                call.clear();
                 call.begin(timer);
             }
             Next::FinishRetry => {}
@@ -65,15 +71,17 @@ impl<T: Clock, E, O: Hooks<E>, M: Output<E>, W> Looped<T, E, O, M, W> {
                 return false;
             }
         }
+        self.flight = None;
         true
     }
 
-    /// A wait is over. With `has_retry`, it was one of `wait`'s, and got its turn.
-    pub(super) fn waited(&mut self, has_retry: bool) {
+    /// A wait is over, with the attempt that may now be made, if any. `is_retry` if it was `wait`'s.
+    pub(super) fn waited(&mut self, flight: Option<InFlight>, is_retry: bool) {
         let Driver { call, timer, .. } = &mut self.driver;
+        self.flight = flight;
         // A plain call has no gate that could close.
         let mut stale = || (call.output.detail(Seal)).map(|_| nanos::add(timer.now(), STALE_AFTER));
-        self.next = if has_retry {
+        self.next = if is_retry && flight.is_some() {
             Next::UseTurn(stale())
         } else {
             Next::BeginCall
@@ -93,20 +101,17 @@ macro_rules! loop_methods {
         /// The number and the remaining time of the attempt to make now.
         #[must_use]
         pub fn attempt(&self) -> $crate::call::Attempt {
-            self.looped.driver.call.attempt(&self.looped.driver.timer)
+            self.looped.attempt()
         }
 
         /// Reports a success to the gates and to `.on_end`, and begins a new call: the count and
         /// the deadline start again.
-        pub fn succeeded(&mut self)
-        where
-            M: Output<E>,
-        {
+        pub fn succeeded(&mut self) {
             self.looped.driver.call.succeed(&self.looped.driver.timer);
             self.restart();
         }
 
-        fn map<O2: Hooks<E>, M2, W2>(
+        fn map<O2: CallOption<E>, M2: Output<E>, W2>(
             self,
             change: impl FnOnce(O, M, W) -> (O2, M2, W2),
         ) -> Retrier<$timer, E, O2, M2, W2> {

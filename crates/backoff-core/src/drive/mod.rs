@@ -8,6 +8,7 @@ mod driver;
 #[cfg(feature = "embedded-hal")]
 pub mod hal;
 mod looped;
+mod operation;
 mod polling;
 mod retrier;
 mod retrying;
@@ -16,6 +17,7 @@ mod sleep;
 pub mod stream;
 mod unfinished;
 
+pub use operation::Operation;
 pub use polling::Polling;
 pub use retrier::{Retrier, Wait};
 pub use retrying::{Retrying, retry_on};

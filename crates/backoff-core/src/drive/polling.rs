@@ -5,9 +5,10 @@ use core::task::{Context, Poll};
 
 use pin_project_lite::pin_project;
 
-use super::unfinished::Readiness;
-use super::{Retrying, Unfinished};
-use crate::call::Attempt;
+use super::operation::Operation;
+use super::retrying::Retrying;
+use super::unfinished::{Readiness, Unfinished};
+use crate::call::AttemptFuture;
 use crate::options::*;
 use crate::time::Timer;
 
@@ -22,9 +23,26 @@ pin_project! {
     }
 }
 
+impl<T: Timer, Op, Fut, V, E, O, M, W> Retrying<T, Op, Fut, O, M, W>
+where
+    Fut: AttemptFuture<Output = Result<V, E>>,
+{
+    /// Polls: a value for which `is_ready` is false is retried, as a failure would be.
+    ///
+    /// It spends the policy's count, but gates take it for a success. If the retries end first,
+    /// the error is an [`Unfinished`](crate::Unfinished), which holds the last value.
+    pub fn until<F: FnMut(&V) -> bool>(
+        self,
+        is_ready: F,
+    ) -> Polling<T, Op, Fut, V, F, O, Detailed<E>, W> {
+        let (call, readiness) = (self.detailed(), Readiness::new(is_ready));
+        Polling { call, readiness }
+    }
+}
+
 impl<T: Timer, Op, Fut, V, E, U, O, M, W> Polling<T, Op, Fut, V, U, O, M, W>
 where
-    Fut: Future<Output = Result<V, E>>,
+    Fut: AttemptFuture<Output = Result<V, E>>,
 {
     shared_options!(Polling<T, Op, Fut, V, U>);
     async_options!(Polling<T, Op, Fut, V, U>);
@@ -33,11 +51,6 @@ where
     pub fn timer<T2: Timer>(self, timer: T2) -> Polling<T2, Op, Fut, V, U, O, M, W> {
         let (call, readiness) = (self.call.timer(timer), self.readiness);
         Polling { call, readiness }
-    }
-
-    pub(super) const fn new(call: Retrying<T, Op, Fut, O, M, W>, is_ready: U) -> Self {
-        let readiness = Readiness::new(is_ready);
-        Self { call, readiness }
     }
 
     fn map<O2, M2, W2>(
@@ -52,8 +65,8 @@ where
 impl<T, Op, Fut, V, E, U, O, W> Future for Polling<T, Op, Fut, V, U, O, Detailed<E>, W>
 where
     T: Timer,
-    Op: FnMut(Attempt) -> Fut,
-    Fut: Future<Output = Result<V, E>>,
+    Op: Operation<Future = Fut>,
+    Fut: AttemptFuture<Output = Result<V, E>>,
     U: FnMut(&V) -> bool,
     O: Options<E>,
     W: Watch<T::Sleep>,
@@ -62,10 +75,7 @@ where
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let this = self.project();
-        let begin = |operation: &mut Op, attempt: Attempt| operation(attempt);
-        let result = this
-            .call
-            .poll_until(cx, begin, |it| this.readiness.accept(it));
+        let result = this.call.poll_until(cx, |it| this.readiness.accept(it));
         result.map_err(|stopped| Unfinished::new(this.readiness.last.take(), stopped))
     }
 }

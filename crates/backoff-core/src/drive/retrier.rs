@@ -1,6 +1,5 @@
 //! The async loop form.
 
-use core::panic::{RefUnwindSafe, UnwindSafe};
 use core::pin::Pin;
 use core::task::{Context, Poll, ready};
 use core::time::Duration;
@@ -9,12 +8,12 @@ use pin_project_lite::pin_project;
 
 use super::driver::Driver;
 use super::looped::{Looped, Next, loop_methods};
-use crate::call::{Failure, Hooks, Judged, Seal};
+use crate::call::{CallOption, Failure, Judged, Seal};
 #[cfg(feature = "std")]
 use crate::options::settings::Settings;
 use crate::options::*;
 use crate::policy::{AsPolicy, Policy};
-use crate::time::{Nap, Timer, nanos};
+use crate::time::{Pause, Timer, nanos};
 
 /// The loop form: the caller makes each attempt, so it can borrow `&mut` state.
 ///
@@ -32,21 +31,7 @@ enum Owed<E> {
     /// A decision on the failure that came at this time.
     Decision(Judged<E>, Duration),
     /// The wait for a retry, until this time.
-    Rest(Duration),
-}
-
-/// The error that it may keep is never pinned.
-impl<T, E, O, M, W: Unpin> Unpin for Retrier<T, E, O, M, W> {}
-
-// Nor can a panic leave that error half changed.
-impl<T: UnwindSafe, E, O: UnwindSafe, M: UnwindSafe, W: UnwindSafe> UnwindSafe
-    for Retrier<T, E, O, M, W>
-{
-}
-
-impl<T: RefUnwindSafe, E, O: RefUnwindSafe, M: RefUnwindSafe, W: RefUnwindSafe> RefUnwindSafe
-    for Retrier<T, E, O, M, W>
-{
+    Backoff(Duration),
 }
 
 impl<T: Timer + Default, E, P: AsPolicy> Retrier<T, E, P> {
@@ -73,7 +58,7 @@ impl<T: Timer, E, P: AsPolicy> Retrier<T, E, P> {
     }
 }
 
-impl<T: Timer, E, O: Hooks<E>, M, W> Retrier<T, E, O, M, W> {
+impl<T: Timer, E, O: CallOption<E>, M: Output<E>, W> Retrier<T, E, O, M, W> {
     shared_options!(Retrier<T, E>);
     advisory_timeouts!(Retrier<T, E>);
     loop_methods!(T: Timer);
@@ -81,10 +66,7 @@ impl<T: Timer, E, O: Hooks<E>, M, W> Retrier<T, E, O, M, W> {
     /// Begins a new call, whatever became of the last: the count and the deadline start again, and
     /// a retry that was pending is forgotten. Unlike [`succeeded`](Self::succeeded), it tells the
     /// gates of no success.
-    pub fn restart(&mut self)
-    where
-        M: Output<E>,
-    {
+    pub fn restart(&mut self) {
         self.owed = Owed::Nothing;
         self.looped.restart();
     }
@@ -116,7 +98,7 @@ impl<T: Timer, E, O: Hooks<E>, M, W> Retrier<T, E, O, M, W> {
     }
 }
 
-impl<T: Timer, E, O, M, W> Retrier<T, E, O, M, W> {
+impl<T: Timer, E, O, M: Output<E>, W> Retrier<T, E, O, M, W> {
     /// Takes a failed attempt's error, and either waits until the next may be made or returns it.
     ///
     /// If the future is dropped, polled or not, as in a `select!`, the failure still counts:
@@ -126,7 +108,7 @@ impl<T: Timer, E, O, M, W> Retrier<T, E, O, M, W> {
         O: Options<E>,
     {
         let Driver { call, timer, .. } = &mut self.looped.driver;
-        let mut judged = call.judge(Failure::Error(error), timer);
+        let mut judged = call.judge(self.looped.flight.take(), Failure::Error(error), timer);
         if let Owed::Decision(earlier, _) = &self.owed {
             judged.skipped = earlier.skipped.saturating_add(1);
         }
@@ -158,11 +140,11 @@ pin_project! {
         // Whether `wait` made it, and not `ready`.
         is_retry: bool,
         #[pin]
-        nap: Nap<T::Sleep>,
+        pause: Pause<T::Sleep>,
     }
 }
 
-/// Gives up the caller's place in line if its wait is dropped, since the retrier may live on.
+/// Gives up the caller's place in a queue if its wait is dropped, since the retrier may live on.
 ///
 /// It holds a function in place of a trait bound: a bound on the future's type would stop
 /// the compiler from proving it `Send` around a closure and a boxed error.
@@ -177,17 +159,14 @@ impl<R> Drop for Borrowed<'_, R> {
     }
 }
 
-impl<'a, T: Timer, E, O: Hooks<E>, M, W> Wait<'a, T, E, O, M, W> {
+impl<'a, T: Timer, E, O: CallOption<E>, M, W> Wait<'a, T, E, O, M, W> {
     fn new(retrier: &'a mut Retrier<T, E, O, M, W>, is_retry: bool) -> Self {
-        let leave = |retrier: &mut Retrier<T, E, O, M, W>| {
-            let driver = &mut retrier.looped.driver;
-            driver.call.leave(&driver.timer);
-        };
+        let leave = |retrier: &mut Retrier<T, E, O, M, W>| retrier.looped.driver.call.leave();
         Self {
             borrowed: Borrowed { retrier, leave },
             is_new: true,
             is_retry,
-            nap: Nap::Over,
+            pause: Pause::Over,
         }
     }
 }
@@ -215,7 +194,7 @@ where
             }
             let rest = match core::mem::replace(owed, Owed::Nothing) {
                 Owed::Nothing => None,
-                Owed::Rest(until) => Some(nanos::sub(until, driver.timer.now())),
+                Owed::Backoff(until) => Some(nanos::sub(until, driver.timer.now())),
                 Owed::Decision(mut judged, at) => {
                     if !*this.is_retry {
                         judged.age = nanos::sub(driver.timer.now(), at);
@@ -226,13 +205,15 @@ where
                 }
             };
             if let Some(rest) = rest {
-                *owed = Owed::Rest(nanos::add(driver.timer.now(), rest));
-                this.nap.set(Nap::new(driver.timer, rest));
+                *owed = Owed::Backoff(nanos::add(driver.timer.now(), rest));
+                this.pause.set(Pause::new(driver.timer, rest));
             }
         }
-        let turn = ready!(Pin::new(&mut looped.driver).parts().poll_turn(this.nap, cx));
+        let mut driver = Pin::new(&mut looped.driver).parts();
+        let turn = ready!(driver.poll_turn(this.pause, cx));
+        let turn = turn.map_err(|stop| driver.call.stop(None, stop, driver.timer));
         *owed = Owed::Nothing;
-        looped.waited(turn.is_ok() && *this.is_retry);
+        looped.waited(turn.as_ref().ok().map(|it| it.1), *this.is_retry);
         Poll::Ready(turn.map(drop))
     }
 }

@@ -5,12 +5,13 @@ use core::task::{Context, Poll, ready};
 
 use pin_project_lite::pin_project;
 
-use super::Polling;
 use super::driver::{Driver, Setback};
-use crate::call::{Attempt, Turn};
+use super::operation::Operation;
+use crate::call::{Attempt, AttemptFuture, Failure, InFlight, Turn};
+use crate::failure::Stop;
 use crate::options::*;
 use crate::policy::{AsPolicy, Policy};
-use crate::time::{Nap, Timer};
+use crate::time::{Pause, Timer};
 
 /// Retries an async operation on any [`Timer`]. Each adapter's `retry` is this, with its own.
 #[inline]
@@ -19,9 +20,9 @@ where
     T: Timer,
     P: AsPolicy,
     Op: FnMut(Attempt) -> Fut,
-    Fut: Future<Output = Result<V, E>>,
+    Fut: AttemptFuture<Output = Result<V, E>>,
 {
-    Retrying::new(Driver::new(timer, policy), operation)
+    Retrying::on(timer, policy, operation)
 }
 
 pin_project! {
@@ -45,15 +46,28 @@ pin_project! {
     #[project = PhaseProjection]
     enum Phase<Fut, S> {
         New,
-        Waiting { #[pin] nap: Nap<S> },
-        Attempting { #[pin] attempt: Fut },
+        Waiting { #[pin] pause: Pause<S> },
+        Attempting { #[pin] attempt: Fut, flight: InFlight },
         Done,
+    }
+}
+
+impl<T: Timer, Op: Operation, P: AsPolicy> Retrying<T, Op, Op::Future, P> {
+    /// As [`retry_on`], for an [`Operation`] of your own. Unlike a closure's, its type can be named.
+    #[inline]
+    pub fn on(timer: T, policy: P, operation: Op) -> Self {
+        let (driver, phase) = (Driver::new(timer, policy), Phase::New);
+        Self {
+            phase,
+            driver,
+            operation,
+        }
     }
 }
 
 impl<T: Timer, Op, Fut, V, E, O, M, W> Retrying<T, Op, Fut, O, M, W>
 where
-    Fut: Future<Output = Result<V, E>>,
+    Fut: AttemptFuture<Output = Result<V, E>>,
 {
     shared_options!(Retrying<T, Op, Fut>);
     async_options!(Retrying<T, Op, Fut>);
@@ -61,17 +75,6 @@ where
     /// Waits on another timer, such as a test's `ManualClock`. Put it before the timeouts.
     pub fn timer<T2: Timer>(self, timer: T2) -> Retrying<T2, Op, Fut, O, M, W> {
         Retrying::new(self.driver.with_timer(timer), self.operation)
-    }
-
-    /// Polls: a value for which `is_ready` is false is retried, as a failure would be.
-    ///
-    /// It spends the policy's count, but gates take it for a success. If the retries end first,
-    /// the error is an [`Unfinished`](crate::Unfinished), which holds the last value.
-    pub fn until<F: FnMut(&V) -> bool>(
-        self,
-        is_ready: F,
-    ) -> Polling<T, Op, Fut, V, F, O, Detailed<E>, W> {
-        Polling::new(self.detailed(), is_ready)
     }
 
     #[inline]
@@ -95,79 +98,118 @@ where
 impl<T, Op, Fut, V, E, O, M, W> Retrying<T, Op, Fut, O, M, W>
 where
     T: Timer,
-    Fut: Future<Output = Result<V, E>>,
+    Op: Operation<Future = Fut>,
+    Fut: AttemptFuture<Output = Result<V, E>>,
     O: Options<E>,
     M: Output<E>,
     W: Watch<T::Sleep>,
 {
-    /// Runs the call until `accept` returns the value of an attempt. `begin` makes each attempt.
+    /// Runs the call until `accept` returns the value of an attempt.
     #[inline]
     pub(super) fn poll_until(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
-        mut begin: impl FnMut(&mut Op, Attempt) -> Fut,
         mut accept: impl FnMut(V) -> Option<V>,
     ) -> Poll<Result<V, M::Error>> {
-        let this = self.as_mut().project();
-        let (mut driver, mut phase) = (this.driver.parts(), this.phase);
-        if let Phase::New = *phase {
+        if let Phase::New = self.phase {
+            let driver = self.as_mut().project().driver.parts();
             driver.call.begin(driver.timer);
-            match driver.admit(cx).inspect_err(|_| phase.set(Phase::Done))? {
-                Turn::Go(attempt) => phase.set(Phase::Attempting {
-                    attempt: begin(this.operation, attempt),
-                }),
-                Turn::Wait(wait) => {
-                    phase.set(Phase::Waiting { nap: Nap::Over });
-                    if let PhaseProjection::Waiting { nap } = phase.project() {
-                        driver.ask_again_in(wait, nap, cx);
-                    }
-                    return Poll::Pending;
-                }
+            if let Err(setback) = ready!(self.as_mut().poll_admit(cx)) {
+                return self.poll_retries(Some(setback), cx, accept);
             }
         }
-        let PhaseProjection::Attempting { attempt } = phase.project() else {
-            return self.poll_retries(None, cx, begin, accept);
+        let Phase::Attempting { .. } = self.phase else {
+            return self.poll_retries(None, cx, accept);
         };
-        match ready!(driver.poll_attempt(attempt, &mut accept, cx)) {
+        match ready!(self.as_mut().poll_attempt(cx, &mut accept)) {
             Ok(value) => Poll::Ready(Ok(value)),
-            Err(setback) => self.poll_retries(Some(setback), cx, begin, accept),
+            Err(setback) => self.poll_retries(Some(setback), cx, accept),
         }
     }
 
-    /// The loop of waits and attempts, which most calls never enter.
+    /// Begins an attempt, first or not, once the gates admit it.
+    #[inline(always)]
+    fn poll_admit(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), Setback<E>>> {
+        let this = self.project();
+        let (mut driver, mut phase) = (this.driver.parts(), this.phase);
+        let wait = match driver.admit_for(this.operation, cx)? {
+            Turn::Go(attempt, flight) => {
+                let attempt = this.operation.begin(attempt);
+                phase.set(Phase::Attempting { attempt, flight });
+                return Poll::Ready(Ok(()));
+            }
+            Turn::Wait(wait) => wait,
+        };
+        if let Phase::New = *phase {
+            phase.set(Phase::Waiting { pause: Pause::Over });
+        }
+        if let PhaseProjection::Waiting { pause } = phase.project() {
+            driver.ask_again_in(wait, pause, cx);
+        }
+        Poll::Pending
+    }
+
+    /// Runs an attempt under its limits, and ends the call if `accept` returns its value.
+    #[inline(always)]
+    fn poll_attempt(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        accept: impl FnOnce(V) -> Option<V>,
+    ) -> Poll<Result<V, Setback<E>>> {
+        let this = self.project();
+        let PhaseProjection::Attempting { attempt, flight } = this.phase.project() else {
+            return Poll::Pending;
+        };
+        let mut driver = this.driver.parts();
+        // The signal is polled first so that a busy attempt cannot starve it, and obeyed last so
+        // that a success that is ready wins.
+        let cancelled = driver.is_cancelled(cx);
+        let polled = (driver.call).poll_attempt((attempt, flight), driver.timer, cx);
+        Poll::Ready(Err(match polled.map_ok(accept) {
+            Poll::Ready(Ok(Some(value))) => {
+                driver.call.succeed(driver.timer);
+                return Poll::Ready(Ok(value));
+            }
+            Poll::Ready(Ok(None)) => Setback::Failed(Failure::NotReady),
+            Poll::Ready(Err(error)) => Setback::error(error),
+            Poll::Pending if cancelled => Setback::Stopped(Stop::Cancelled),
+            Poll::Pending => Setback::expired(ready!(driver.poll_expiry(flight, None, cx)), None),
+        }))
+    }
+
+    /// The loop of waits, decisions and further attempts, which most calls never enter.
     #[cold]
     #[inline(never)]
     fn poll_retries(
-        self: Pin<&mut Self>,
+        mut self: Pin<&mut Self>,
         mut setback: Option<Setback<E>>,
         cx: &mut Context<'_>,
-        mut begin: impl FnMut(&mut Op, Attempt) -> Fut,
         mut accept: impl FnMut(V) -> Option<V>,
     ) -> Poll<Result<V, M::Error>> {
-        let this = self.project();
-        let (mut driver, mut phase) = (this.driver.parts(), this.phase);
         loop {
+            let this = self.as_mut().project();
+            let (mut driver, mut phase) = (this.driver.parts(), this.phase);
             if let Some(setback) = setback.take() {
+                let flight = match *phase {
+                    Phase::Attempting { flight, .. } => Some(flight),
+                    _ => None,
+                };
+                // The attempt is dropped before its gates hear of it.
                 phase.set(Phase::Done);
-                let nap = driver.rest_after(setback, cx)?;
-                phase.set(Phase::Waiting { nap });
+                let retry = driver.retry_after(flight, setback, cx)?;
+                let pause = Pause::new(driver.timer, retry.delay());
+                phase.set(Phase::Waiting { pause });
             }
-            match phase.as_mut().project() {
-                PhaseProjection::Waiting { nap } => {
-                    let turn = ready!(driver.poll_turn(nap, cx));
-                    let attempt = begin(
-                        this.operation,
-                        turn.inspect_err(|_| phase.set(Phase::Done))?,
-                    );
-                    phase.set(Phase::Attempting { attempt });
+            if let PhaseProjection::Waiting { pause } = phase.project() {
+                ready!(driver.poll_pause(pause, cx));
+                if let Err(next) = ready!(self.as_mut().poll_admit(cx)) {
+                    setback = Some(next);
+                    continue;
                 }
-                PhaseProjection::Attempting { attempt } => {
-                    match ready!(driver.poll_attempt(attempt, &mut accept, cx)) {
-                        Ok(value) => return Poll::Ready(Ok(value)),
-                        Err(next) => setback = Some(next),
-                    }
-                }
-                PhaseProjection::New | PhaseProjection::Done => return Poll::Pending,
+            }
+            match ready!(self.as_mut().poll_attempt(cx, &mut accept)) {
+                Ok(value) => return Poll::Ready(Ok(value)),
+                Err(next) => setback = Some(next),
             }
         }
     }
@@ -176,8 +218,8 @@ where
 impl<T, Op, Fut, V, E, O, M, W> Future for Retrying<T, Op, Fut, O, M, W>
 where
     T: Timer,
-    Op: FnMut(Attempt) -> Fut,
-    Fut: Future<Output = Result<V, E>>,
+    Op: Operation<Future = Fut>,
+    Fut: AttemptFuture<Output = Result<V, E>>,
     O: Options<E>,
     M: Output<E>,
     W: Watch<T::Sleep>,
@@ -186,35 +228,7 @@ where
 
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        self.poll_until(cx, |operation, attempt| operation(attempt), Some)
-    }
-}
-
-impl<T: Timer, Fut: Future<Output = Result<V, E>>, V, E, P: AsPolicy> Retrying<T, (), Fut, P> {
-    /// A call that holds no operation, and is lent one each time it is
-    /// [polled](Self::poll_with). So its type can be named, as a field of a hand-written future
-    /// must be and a closure cannot.
-    #[inline]
-    pub fn lent(timer: T, policy: P) -> Self {
-        Self::new(Driver::new(timer, policy), ())
-    }
-}
-
-impl<T: Timer, Fut: Future<Output = Result<V, E>>, V, E, O, M, W> Retrying<T, (), Fut, O, M, W> {
-    /// As `Future::poll`, for a call made by [`lent`](Self::lent). `operation` is called for each
-    /// attempt that begins during this poll.
-    #[inline]
-    pub fn poll_with(
-        self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-        mut operation: impl FnMut(Attempt) -> Fut,
-    ) -> Poll<Result<V, M::Error>>
-    where
-        O: Options<E>,
-        M: Output<E>,
-        W: Watch<T::Sleep>,
-    {
-        self.poll_until(cx, move |(), attempt| operation(attempt), Some)
+        self.poll_until(cx, Some)
     }
 }
 

@@ -4,7 +4,7 @@ use core::task::Poll;
 use core::time::Duration;
 
 use crate::failure::Stop;
-use crate::time::{Nap, Timer};
+use crate::time::{Pause, Timer};
 
 /// Waits on `timer`, unless `signal` completes first: then it returns [`Stop::Cancelled`].
 pub async fn sleep_on(
@@ -13,10 +13,10 @@ pub async fn sleep_on(
     signal: impl IntoFuture,
 ) -> Result<(), Stop> {
     let mut signal = pin!(signal.into_future());
-    let mut nap = pin!(Nap::new(&mut timer, wait));
+    let mut pause = pin!(Pause::new(&mut timer, wait));
     poll_fn(|cx| match signal.as_mut().poll(cx) {
         Poll::Ready(_) => Poll::Ready(Err(Stop::Cancelled)),
-        Poll::Pending => nap.as_mut().poll(cx).map(Ok),
+        Poll::Pending => pause.as_mut().poll(cx).map(Ok),
     })
     .await
 }

@@ -2,7 +2,7 @@ use core::error::Error;
 use core::fmt;
 
 use crate::call::Stopped;
-use crate::failure::{Classify, Stop, Tag, Verdict};
+use crate::failure::{Classify, Stop, Verdict};
 
 /// The error of a call with `.until`: why it stopped, and the last value that was not ready.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -69,7 +69,7 @@ impl<V: fmt::Debug, E: Error + 'static> Error for Unfinished<V, E> {
     }
 
     fn cause(&self) -> Option<&dyn Error> {
-        Some(&const { Tag::new(Verdict::PERMANENT) })
+        Some(&self.stopped.verdict)
     }
 }
 

@@ -3,10 +3,10 @@
 use core::error::Error;
 use core::fmt;
 
-use super::Verdict;
+use super::{Reason, Verdict};
 
 /// A chain is followed this far, so that one that loops cannot hang.
-pub(crate) const MAX_LINKS: usize = 256;
+const MAX_LINKS: usize = 256;
 
 /// Classifies an error by its source chain, for `anyhow::Error` and `Box<dyn Error>`.
 ///
@@ -43,10 +43,16 @@ pub fn classify_error_with(
     error: &(dyn Error + 'static),
     mut known: impl FnMut(&(dyn Error + 'static)) -> Option<Verdict>,
 ) -> Verdict {
-    core::iter::successors(Some(error), |link| next_link(*link))
-        .take(MAX_LINKS)
+    error_chain(error)
         .find_map(|link| known(link).or_else(|| own_verdict(link)))
         .unwrap_or(Verdict::PERMANENT)
+}
+
+/// An error and then its sources, the outermost first, up to 256 in all.
+pub fn error_chain<'a>(
+    error: &'a (dyn Error + 'static),
+) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    core::iter::successors(Some(error), |link| next_link(*link)).take(MAX_LINKS)
 }
 
 fn next_link<'a>(link: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 'static)> {
@@ -63,13 +69,13 @@ fn own_verdict(link: &(dyn Error + 'static)) -> Option<Verdict> {
     if let Some(error) = link.downcast_ref::<std::io::Error>() {
         // A verdict that was attached on purpose outranks the kind that carries it.
         let attached = error.get_ref().and_then(|inner| Tag::find(inner));
-        return attached.or_else(|| super::io::reason(error).map(Verdict::retry));
+        return attached.or_else(|| super::io::verdict(error));
     }
     Tag::find(link)
 }
 
 /// Broken and refused connections are `Network`, and so are a temporary DNS failure, a host that is
-/// down and a lack of buffers or descriptors. `TimedOut` and `WouldBlock` are `Timeout`;
+/// down and a lack of buffers or descriptors, which is a local fault. `TimedOut` and `WouldBlock` are `Timeout`;
 /// `UnexpectedEof` is `StreamIncomplete`; `Interrupted` and `ResourceBusy` are `Other`.
 /// For any other kind the wrapped error decides, as in [`classify_error`].
 #[cfg(feature = "std")]
@@ -123,11 +129,7 @@ impl fmt::Display for Tag {
 
 impl fmt::Display for Tagged {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(
-            self.0
-                .reason()
-                .map_or("permanent", |reason| reason.as_str()),
-        )
+        f.write_str(self.0.reason().map_or("permanent", Reason::as_str))
     }
 }
 

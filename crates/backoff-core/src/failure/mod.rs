@@ -12,12 +12,10 @@ mod verdict;
 
 #[cfg(feature = "alloc")]
 pub use boxed::ClassifyOrBoxed;
-#[cfg(feature = "tracing")]
-pub(crate) use chain::MAX_LINKS;
 pub(crate) use chain::Tag;
-pub use chain::{classify_error, classify_error_with};
+pub use chain::{classify_error, classify_error_with, error_chain};
 pub use classified::Classified;
 pub use reason::Reason;
 pub(crate) use reason::Reasons;
 pub use stop::Stop;
-pub use verdict::{Classify, Verdict};
+pub use verdict::{Classify, Fault, Repeat, Verdict};

@@ -54,27 +54,41 @@ impl fmt::Display for Reason {
 }
 
 /// A set of reasons, one bit each.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub(crate) struct Reasons(u32);
+pub(crate) struct Reasons(u8);
 
 impl Reasons {
+    pub(crate) const ALL: Self = Self::of(&Reason::ALL);
+
+    #[inline]
     pub(crate) const fn of(mut reasons: &[Reason]) -> Self {
         let mut bits = 0;
         while let [reason, rest @ ..] = reasons {
-            bits |= 1 << *reason as u32;
+            bits |= 1 << *reason as u8;
             reasons = rest;
         }
         Self(bits)
     }
 
+    #[inline]
     pub(crate) const fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }
 
     #[inline]
+    pub(crate) const fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    #[inline]
+    pub(crate) const fn and(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
+    #[inline]
     pub(crate) const fn contains(self, reason: Reason) -> bool {
-        self.0 & (1 << reason as u32) != 0
+        self.0 & (1 << reason as u8) != 0
     }
 }
 

@@ -1,54 +1,119 @@
 use core::time::Duration;
 
-use super::Reason;
+use super::reason::{Reason, Reasons};
 
-/// What a failure means: permanent, or worth a retry, perhaps after the server's hint.
+/// What a failure means, as three facts: what happened, whether the call may be repeated, and the
+/// server's hint.
+///
+/// A policy reads the second, and gates the first. So a write that meets a 503 is not sent again,
+/// and still counts against the server:
 ///
 /// ```
-/// use backoff_core::{Reason, Verdict};
-/// use core::time::Duration;
+/// use backoff_core::{Fault, Reason, Repeat, Verdict};
 ///
-/// let verdict = Verdict::retry(Reason::RateLimited).after(Duration::from_secs(2));
-/// assert_eq!(verdict.reason(), Some(Reason::RateLimited));
-/// assert_eq!(verdict.retry_after(), Some(Duration::from_secs(2)));
+/// let verdict = Verdict::retry(Reason::ServerError).with_repeat(Repeat::Never);
+/// assert_eq!(verdict.reason(), None);
+/// assert_eq!(verdict.fault(), Fault::Server(Reason::ServerError));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[must_use]
 pub struct Verdict {
-    reason: Option<Reason>,
+    fault: Fault,
+    repeat: Repeat,
     hint: Option<Duration>,
+}
+
+/// What happened to an attempt that failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Fault {
+    /// The server is working, and will not serve this request.
+    Request,
+    /// The server, or the way to it, failed or set a limit.
+    Server(Reason),
+    /// The server will serve none of this caller's requests, as with a spent quota or a bad key.
+    /// The hint is how long to leave it alone.
+    Denied,
+    /// It arose in this process, as when load is shed, and says nothing of the server.
+    Local,
+}
+
+/// Whether a call that failed may be made again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Repeat {
+    /// It would fail in the same way, or might do its work twice.
+    Never,
+    /// Only at another server, as a failover can: this one will not serve it, or has had its retries.
+    Elsewhere,
+    /// Another attempt may succeed.
+    Retry(Reason),
 }
 
 impl Verdict {
     /// Another attempt would fail in the same way.
     pub const PERMANENT: Self = Self {
-        reason: None,
+        fault: Fault::Request,
+        repeat: Repeat::Never,
         hint: None,
     };
 
-    /// Another attempt may succeed.
+    /// The server, or the way to it, failed, and another attempt may succeed.
     #[inline]
     pub const fn retry(reason: Reason) -> Self {
         Self {
-            reason: Some(reason),
+            fault: Fault::Server(reason),
+            repeat: Repeat::Retry(reason),
             hint: None,
         }
     }
 
-    /// Sets the server's hint. A zero hint is no hint, and a permanent verdict takes none.
+    /// Sets the server's hint. A zero hint is no hint, and a request that is at fault takes none.
     #[inline]
     pub const fn after(mut self, hint: Duration) -> Self {
-        let usable = self.reason.is_some() && !hint.is_zero();
+        let usable = !matches!(self.fault, Fault::Request) && !hint.is_zero();
         self.hint = if usable { Some(hint) } else { None };
         self
     }
 
-    /// Why a retry may help, or `None` if the failure is permanent.
+    /// Replaces what happened.
+    #[inline]
+    pub const fn with_fault(mut self, fault: Fault) -> Self {
+        self.fault = fault;
+        self
+    }
+
+    /// Replaces whether the call may be repeated.
+    #[inline]
+    pub const fn with_repeat(mut self, repeat: Repeat) -> Self {
+        self.repeat = repeat;
+        self
+    }
+
+    /// What happened.
+    #[inline]
+    #[must_use]
+    pub const fn fault(&self) -> Fault {
+        self.fault
+    }
+
+    /// Whether the call may be repeated.
+    #[inline]
+    #[must_use]
+    pub const fn repeat(&self) -> Repeat {
+        self.repeat
+    }
+
+    /// Why a retry may help, or `None` if the call is not to be sent to this server again.
     #[inline]
     #[must_use]
     pub const fn reason(&self) -> Option<Reason> {
-        self.reason
+        match self.repeat {
+            Repeat::Retry(reason) => Some(reason),
+            Repeat::Never | Repeat::Elsewhere => None,
+        }
     }
 
     /// The server's hint, which is never zero.
@@ -56,6 +121,20 @@ impl Verdict {
     #[must_use]
     pub const fn retry_after(&self) -> Option<Duration> {
         self.hint
+    }
+
+    /// Forbids a repeat for any reason outside `allowed`. A guard concerns work that may have been
+    /// done, so a server that only declined the request may still be passed over.
+    #[inline]
+    pub(crate) const fn guarded(self, allowed: Reasons) -> Self {
+        match (self.repeat, self.fault) {
+            (Repeat::Retry(reason), _) | (Repeat::Elsewhere, Fault::Server(reason))
+                if !allowed.contains(reason) =>
+            {
+                self.with_repeat(Repeat::Never)
+            }
+            _ => self,
+        }
     }
 }
 

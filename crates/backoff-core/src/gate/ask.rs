@@ -1,15 +1,18 @@
 use core::task::Waker;
 use core::time::Duration;
 
+use super::id::{Earlier, NONE_EARLIER};
 use crate::time::Clock;
 
 /// What a [`Gate`](super::Gate) can see of an attempt that would begin.
 ///
-/// A call makes one. [`new`](Self::new) and the `with_` methods are for a gate's own tests.
+/// A call makes one. [`new`](Self::new) and the `with_` methods are for a gate's own tests, and
+/// for a gate that holds others.
 #[derive(Clone, Copy)]
 pub struct Ask<'a> {
     pub(crate) clock: &'a dyn Clock,
     pub(crate) waker: &'a dyn Fn() -> Waker,
+    pub(crate) earlier: Earlier<'a>,
     pub(crate) cost: u64,
     pub(crate) time_left: Option<Duration>,
     pub(crate) is_retry: bool,
@@ -23,6 +26,7 @@ impl<'a> Ask<'a> {
         Self {
             clock,
             waker,
+            earlier: NONE_EARLIER,
             cost: 1,
             time_left: None,
             is_retry: false,

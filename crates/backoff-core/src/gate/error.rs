@@ -15,16 +15,29 @@ use core::fmt;
 pub struct GateError(&'static str);
 
 impl GateError {
-    /// An error for a gate of your own.
-    #[must_use]
-    pub const fn new(message: &'static str) -> Self {
-        Self(message)
+    /// Checks the settings of a gate of your own. Each rule is whether it holds, and its message.
+    ///
+    /// # Errors
+    /// With the first that does not hold.
+    pub const fn unless(mut rules: &[(bool, &'static str)]) -> Result<(), Self> {
+        while let [(holds, message), rest @ ..] = rules {
+            if !*holds {
+                return Err(Self(message));
+            }
+            rules = rest;
+        }
+        Ok(())
     }
 
-    /// The message, which a `const fn` can panic with.
-    #[must_use]
-    pub const fn as_str(self) -> &'static str {
-        self.0
+    /// Insists on a check, in a `const fn`.
+    ///
+    /// # Panics
+    /// With its error, which in a constant is a compile error.
+    #[track_caller]
+    pub const fn insist(checked: Result<(), Self>) {
+        if let Err(error) = checked {
+            panic!("{}", error.0);
+        }
     }
 }
 
@@ -35,23 +48,3 @@ impl fmt::Display for GateError {
 }
 
 impl core::error::Error for GateError {}
-
-/// States what some settings must be, once: `$check` returns the error, and `$insist` panics with
-/// it, which in a `const` is a compile error.
-#[cfg(target_has_atomic = "32")]
-macro_rules! setting_rules {
-    ($check:ident, $insist:ident($($value:ident: $type:ty),*) { $($holds:expr => $message:literal,)* }) => {
-        pub(super) fn $check($($value: $type),*) -> Result<(), $crate::gate::GateError> {
-            $($holds.then_some(()).ok_or($crate::gate::GateError::new($message))?;)*
-            Ok(())
-        }
-
-        #[track_caller]
-        pub(super) const fn $insist($($value: $type),*) {
-            $(assert!($holds, $message);)*
-        }
-    };
-}
-
-#[cfg(target_has_atomic = "32")]
-pub(super) use setting_rules;

@@ -1,18 +1,17 @@
 //! Gates that are chosen at run time.
 
-use core::any::Any;
 use core::time::Duration;
-use std::boxed::Box;
 use std::sync::Arc;
 use std::vec::Vec;
 
-use super::seat::Seat;
-use super::shared::forward_gate;
-use super::{Admission, Ask, Gate, Quota, Report, SharedGate};
+use super::composed::{Composed, Visit};
+use super::id::Earlier;
+use super::passage::{AnyPassage, Passage};
+use super::shared::{AnyPass, Erased};
+use super::{Admission, Ask, Gate, GateId, Outcome, Permit, Quota, Report, SharedGate};
 use crate::failure::Stop;
 use crate::time::Clock;
 
-type AnyPass = Option<Box<dyn Any + Send>>;
 type AnyGate<'a> = dyn Gate<Pass = AnyPass> + Send + Sync + 'a;
 
 /// Any number of gates of any types, as one gate. Clones share the gates.
@@ -21,17 +20,24 @@ type AnyGate<'a> = dyn Gate<Pass = AnyPass> + Send + Sync + 'a;
 /// them allocates its passes.
 ///
 /// ```
-/// use backoff_core::{Budget, Throttle, gate::Gates};
+/// use backoff_core::{Budget, gate::Gates};
 ///
-/// let gates = Gates::new().gate(Budget::new(100, 0.1)).gate(Throttle::new());
+/// let gates = Gates::new().gate(Budget::new(100, 0.1)).gate(Budget::new(10, 1.0));
 /// ```
 #[derive(Clone, Default)]
 #[must_use]
-pub struct Gates<'a>(Vec<(Option<&'static str>, Arc<AnyGate<'a>>)>);
+pub struct Gates<'a>(Vec<Member<'a>>);
+
+#[derive(Clone)]
+struct Member<'a> {
+    gate: Arc<AnyGate<'a>>,
+    /// The same gate, if it is known to borrow nothing.
+    owned: Option<Arc<AnyGate<'static>>>,
+}
 
 /// The [`Pass`](Gate::Pass) of [`Gates`].
 #[derive(Default)]
-pub struct Passes(Vec<Seat<AnyPass>>);
+pub struct Passes(Vec<Passage<AnyPass>>);
 
 impl<'a> Gates<'a> {
     /// No gates, which admits everything.
@@ -41,32 +47,36 @@ impl<'a> Gates<'a> {
 
     /// Adds a gate, which the list may own or share.
     pub fn gate(mut self, gate: impl Gate<Pass: Send + 'static> + Send + Sync + 'a) -> Self {
-        self.put(None, gate);
+        let (gate, owned) = (Arc::new(Erased(gate)), None);
+        self.0.push(Member { gate, owned });
         self
     }
 
-    /// Adds a gate. One with a `slot` replaces any other in that slot.
-    pub(crate) fn put(
-        &mut self,
-        slot: Option<&'static str>,
-        gate: impl Gate<Pass: Send + 'static> + Send + Sync + 'a,
-    ) {
-        self.append(&Self(std::vec![(slot, Arc::new(Erased(gate)))]));
+    pub(crate) fn append(&mut self, others: Self) {
+        self.0.extend(others.0);
     }
 
-    pub(crate) fn append<'b: 'a>(&mut self, others: &Gates<'b>) {
-        for (slot, gate) in &others.0 {
-            self.0.retain(|(taken, _)| taken.is_none() || taken != slot);
-            self.0.push((*slot, gate.clone()));
-        }
+    fn composed(&self, passes: &mut Passes) -> Composed<impl FnMut(Earlier<'_>, Visit<'_>)> {
+        passes.0.resize_with(self.0.len(), Passage::default);
+        Composed::new(move |outside: Earlier<'_>, visit: Visit<'_>| {
+            for (place, member) in self.0.iter().enumerate() {
+                let (before, rest) = passes.0.split_at_mut(place);
+                let earlier = |id: GateId| {
+                    let mut before = before.iter().zip(&self.0);
+                    outside(id) || before.any(|(passage, it)| passage.includes(&*it.gate, id))
+                };
+                visit(&mut rest[0].at(&*member.gate), &earlier);
+            }
+        })
     }
+}
 
-    fn seated<'s>(
-        &'s self,
-        passes: &'s mut Passes,
-    ) -> impl Iterator<Item = (&'s AnyGate<'a>, &'s mut Seat<AnyPass>)> {
-        passes.0.resize_with(self.0.len(), Seat::default);
-        self.0.iter().map(|(_, gate)| &**gate).zip(&mut passes.0)
+impl Gates<'static> {
+    /// Lets every gate so far follow an attempt that outlives its call, with no
+    /// [`detach`](Gate::detach) of its own.
+    pub fn detachable(mut self) -> Self {
+        (self.0.iter_mut()).for_each(|member| member.owned = Some(member.gate.clone()));
+        self
     }
 }
 
@@ -74,25 +84,19 @@ impl Gate for Gates<'_> {
     type Pass = Passes;
 
     fn admit(&self, passes: &mut Passes, ask: &Ask<'_>) -> Admission {
-        let answer = (self.seated(passes))
-            .map(|(gate, seat)| seat.admit(gate, ask))
-            .find(|answer| *answer != Admission::Go);
-        if answer.is_some() {
-            (self.seated(passes)).for_each(|(gate, seat)| seat.stand_back(gate, ask.clock));
-        }
-        answer.unwrap_or(Admission::Go)
+        self.composed(passes).admit(ask)
     }
 
     fn end(&self, passes: &mut Passes, report: &Report<'_>) {
-        (self.seated(passes)).for_each(|(gate, seat)| seat.end(gate, report));
+        self.composed(passes).end(report);
     }
 
     fn commit(&self, passes: &mut Passes, clock: &dyn Clock) {
-        (self.seated(passes)).for_each(|(gate, seat)| seat.commit(gate, clock));
+        self.composed(passes).each(|gate| gate.commit(clock));
     }
 
     fn reserve(&self, passes: &mut Passes, ask: &Ask<'_>) -> Result<(), Stop> {
-        (self.seated(passes)).try_for_each(|(gate, seat)| seat.reserve(gate, ask))
+        self.composed(passes).reserve(ask)
     }
 
     fn divert(
@@ -101,35 +105,58 @@ impl Gate for Gates<'_> {
         ask: &Ask<'_>,
         wait: Option<Duration>,
     ) -> Option<Duration> {
-        (self.seated(passes)).find_map(|(gate, seat)| seat.divert(gate, ask, wait))
+        self.composed(passes).divert(ask, wait)
     }
 
     fn leave(&self, passes: &mut Passes) {
-        (self.seated(passes)).for_each(|(gate, seat)| seat.leave(gate));
+        self.composed(passes).each(|gate| gate.leave());
     }
 
-    /// A seat that was not admitted passes an end on as overheard.
+    /// A gate that did not admit the attempt takes its end as overheard.
     fn overhear(&self, passes: &mut Passes, report: &Report<'_>) {
         self.end(passes, report);
     }
 
     fn hear_quota(&self, quota: &Quota, clock: &dyn Clock) {
-        (self.0.iter()).for_each(|(_, gate)| gate.hear_quota(quota, clock));
+        (self.0.iter()).for_each(|member| member.gate.hear_quota(quota, clock));
+    }
+
+    fn hear_reply(&self, passes: &mut Passes, quotas: &[Quota], clock: &dyn Clock) {
+        self.composed(passes).hear_reply(quotas, clock);
+    }
+
+    fn detach(&self, passes: &mut Passes, clock: &dyn Clock) -> Option<Permit> {
+        let mut permit = Permit::default();
+        for (member, passage) in self.0.iter().zip(&mut passes.0) {
+            let taken =
+                (member.owned.clone()).and_then(|gate| Some((gate, passage.take_running()?)));
+            let detached = match taken {
+                Some((gate, mut pass)) => {
+                    Some(Permit::new(move |report| gate.end(&mut pass, report)))
+                }
+                None => passage.at(&*member.gate).detach(clock),
+            };
+            permit.join(detached);
+            // The list itself will hear of no end, so any gate that is left hears now.
+            (passage.at(&*member.gate))
+                .end_if_running(&Report::new(Outcome::Succeeded, Some(clock)));
+        }
+        Some(permit)
+    }
+
+    fn identify(&self, passes: &Passes, name: &mut dyn FnMut(GateId)) {
+        for (place, member) in self.0.iter().enumerate() {
+            let pass = passes.0.get(place).map(Passage::pass);
+            member.gate.identify(pass.unwrap_or(&None), name);
+        }
     }
 
     fn gauges(&self, clock: &dyn Clock, show: &mut dyn FnMut(&'static str, f64)) {
-        self.0.iter().for_each(|(_, gate)| gate.gauges(clock, show));
+        (self.0.iter()).for_each(|member| member.gate.gauges(clock, show));
     }
 }
 
 impl SharedGate for Gates<'_> {}
-
-struct Erased<G>(G);
-
-forward_gate!([G: Gate<Pass: Send + 'static>] Erased<G>, AnyPass, |this, pass| {
-    let pass = pass.get_or_insert_with(|| Box::new(G::Pass::default()));
-    Some(&this.0).zip(pass.downcast_mut::<G::Pass>())
-});
 
 opaque_debug!(Gates<'_>);
 opaque_debug!(Passes);

@@ -1,6 +1,7 @@
 use core::time::Duration;
 
-use crate::failure::{Stop, Verdict};
+use super::id::{Earlier, NONE_EARLIER};
+use crate::failure::{Fault, Stop, Verdict};
 use crate::time::Clock;
 
 /// How an attempt ended.
@@ -10,8 +11,9 @@ use crate::time::Clock;
 pub enum Outcome {
     /// It returned `Ok`, or its stream ended whole.
     Succeeded,
-    /// It returned an error, was cut short, or passed its `.attempt_timeout`. The hint is cut to
-    /// the policy's `max_retry_after`, so that a server cannot hold a gate for longer.
+    /// It returned an error, was cut short, or passed its `.attempt_timeout`. Read the verdict's
+    /// [`fault`](Verdict::fault), which holds whether or not the call is repeated. A server's hint is
+    /// cut to the policy's `max_retry_after`, so that it cannot hold a gate for longer.
     Failed(Verdict),
     /// It was given up while it ran: for this stop, which is `Cancelled` or `Deadline`, or with
     /// none because the call was dropped or panicked.
@@ -21,11 +23,24 @@ pub enum Outcome {
     NotMade,
 }
 
+impl Outcome {
+    #[inline]
+    pub(crate) fn with_hint_at_most(self, longest: Option<Duration>) -> Self {
+        match (self, longest) {
+            (Self::Failed(verdict), Some(longest)) if verdict.fault() != Fault::Denied => {
+                Self::Failed(verdict.after(verdict.retry_after().unwrap_or_default().min(longest)))
+            }
+            _ => self,
+        }
+    }
+}
+
 /// What a [`Gate`](super::Gate) is told of an attempt that has ended.
 #[derive(Clone, Copy)]
 pub struct Report<'a> {
-    outcome: Outcome,
-    clock: Option<&'a dyn Clock>,
+    pub(super) outcome: Outcome,
+    pub(super) clock: Option<&'a dyn Clock>,
+    pub(super) earlier: Earlier<'a>,
 }
 
 impl<'a> Report<'a> {
@@ -33,7 +48,11 @@ impl<'a> Report<'a> {
     #[inline]
     #[must_use]
     pub const fn new(outcome: Outcome, clock: Option<&'a dyn Clock>) -> Self {
-        Self { outcome, clock }
+        Self {
+            outcome,
+            clock,
+            earlier: NONE_EARLIER,
+        }
     }
 
     /// How the attempt ended.

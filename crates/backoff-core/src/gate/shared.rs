@@ -1,116 +1,122 @@
 //! Gates that only lead to another.
 
-use super::Gate;
+use core::convert::identity;
+use core::time::Duration;
+
+#[cfg(feature = "std")]
+use super::Permit;
+use super::{Admission, Ask, Gate, GateId, Quota, Report};
+use crate::failure::Stop;
+use crate::time::Clock;
 
 /// A gate as `.gate` takes it: `&G`, `Arc<G>`, or an `Option` of those, where `None` is no gate.
 ///
 /// A gate that one call owned would be shared with nobody. Implement this for a gate of your own
-/// whose clones share their state.
+/// whose clones share their state, or that serves one call by design.
 #[diagnostic::on_unimplemented(
     message = "pass a `Gate` by reference or in an `Arc`, so that calls can share it",
     label = "this is a `{Self}`"
 )]
 pub trait SharedGate: Gate {}
 
-/// Implements `Gate` by passing everything on. `$parts` gives `Some((gate, pass))`, or `None` for
-/// no gate.
+/// Implements `Gate` by passing everything on to `$gate`, which is an `Option`. `$own` and `$seen`
+/// turn the outer gate's pass into the inner one's.
 macro_rules! forward_gate {
-    ([$($generics:tt)*] $outer:ty, $kept:ty, |$this:ident, $pass:ident| $parts:expr) => {
-        impl<$($generics)*> $crate::gate::Gate for $outer {
+    ([$($generics:tt)*] $outer:ty, $kept:ty, |$this:ident| $gate:expr, $own:expr, $seen:expr) => {
+        impl<$($generics)*> Gate for $outer {
             type Pass = $kept;
 
             #[inline]
-            fn admit(&self, $pass: &mut $kept, ask: &$crate::gate::Ask<'_>) -> $crate::gate::Admission {
-                let $this = self;
-                $parts.map_or($crate::gate::Admission::Go, |(gate, pass)| gate.admit(pass, ask))
+            fn admit(&$this, pass: &mut $kept, ask: &Ask<'_>) -> Admission {
+                $gate.map_or(Admission::Go, |gate| gate.admit($own(pass), ask))
             }
 
             #[inline]
-            fn end(&self, $pass: &mut $kept, report: &$crate::gate::Report<'_>) {
-                let $this = self;
-                if let Some((gate, pass)) = $parts {
-                    gate.end(pass, report);
-                }
+            fn end(&$this, pass: &mut $kept, report: &Report<'_>) {
+                _ = $gate.map(|gate| gate.end($own(pass), report));
             }
 
             #[inline]
-            fn commit(&self, $pass: &mut $kept, clock: &dyn $crate::time::Clock) {
-                let $this = self;
-                if let Some((gate, pass)) = $parts {
-                    gate.commit(pass, clock);
-                }
+            fn commit(&$this, pass: &mut $kept, clock: &dyn Clock) {
+                _ = $gate.map(|gate| gate.commit($own(pass), clock));
             }
 
             #[inline]
-            fn reserve(
-                &self,
-                $pass: &mut $kept,
-                ask: &$crate::gate::Ask<'_>,
-            ) -> Result<(), $crate::failure::Stop> {
-                let $this = self;
-                $parts.map_or(Ok(()), |(gate, pass)| gate.reserve(pass, ask))
+            fn reserve(&$this, pass: &mut $kept, ask: &Ask<'_>) -> Result<(), Stop> {
+                $gate.map_or(Ok(()), |gate| gate.reserve($own(pass), ask))
+            }
+
+            fn divert(&$this, pass: &mut $kept, ask: &Ask<'_>, wait: Option<Duration>) -> Option<Duration> {
+                $gate?.divert($own(pass), ask, wait)
             }
 
             #[inline]
-            fn divert(
-                &self,
-                $pass: &mut $kept,
-                ask: &$crate::gate::Ask<'_>,
-                wait: Option<core::time::Duration>,
-            ) -> Option<core::time::Duration> {
-                let $this = self;
-                $parts.and_then(|(gate, pass)| gate.divert(pass, ask, wait))
+            fn leave(&$this, pass: &mut $kept) {
+                _ = $gate.map(|gate| gate.leave($own(pass)));
             }
 
             #[inline]
-            fn leave(&self, $pass: &mut $kept) {
-                let $this = self;
-                if let Some((gate, pass)) = $parts {
-                    gate.leave(pass);
-                }
+            fn overhear(&$this, pass: &mut $kept, report: &Report<'_>) {
+                _ = $gate.map(|gate| gate.overhear($own(pass), report));
+            }
+
+            fn hear_quota(&$this, quota: &Quota, clock: &dyn Clock) {
+                _ = $gate.map(|gate| gate.hear_quota(quota, clock));
+            }
+
+            fn hear_reply(&$this, pass: &mut $kept, quotas: &[Quota], clock: &dyn Clock) {
+                _ = $gate.map(|gate| gate.hear_reply($own(pass), quotas, clock));
+            }
+
+            #[cfg(feature = "std")]
+            fn detach(&$this, pass: &mut $kept, clock: &dyn Clock) -> Option<Permit> {
+                $gate?.detach($own(pass), clock)
             }
 
             #[inline]
-            fn overhear(&self, $pass: &mut $kept, report: &$crate::gate::Report<'_>) {
-                let $this = self;
-                if let Some((gate, pass)) = $parts {
-                    gate.overhear(pass, report);
-                }
+            fn identify(&$this, pass: &$kept, name: &mut dyn FnMut(GateId)) {
+                _ = $gate.map(|gate| gate.identify($seen(pass).unwrap_or(&Default::default()), name));
             }
 
-            #[inline]
-            fn hear_quota(&self, quota: &$crate::gate::Quota, clock: &dyn $crate::time::Clock) {
-                // A quota is no one call's, so any pass leads to the gate.
-                let ($this, $pass) = (self, &mut <$kept>::default());
-                if let Some((gate, _)) = $parts {
-                    gate.hear_quota(quota, clock);
-                }
-            }
-
-            fn gauges(
-                &self,
-                clock: &dyn $crate::time::Clock,
-                show: &mut dyn FnMut(&'static str, f64),
-            ) {
-                let ($this, $pass) = (self, &mut <$kept>::default());
-                if let Some((gate, _)) = $parts {
-                    gate.gauges(clock, show);
-                }
+            fn gauges(&$this, clock: &dyn Clock, show: &mut dyn FnMut(&'static str, f64)) {
+                _ = $gate.map(|gate| gate.gauges(clock, show));
             }
         }
     };
 }
 
-#[cfg(feature = "std")]
-pub(crate) use forward_gate;
-
-forward_gate!([G: Gate + ?Sized] &G, G::Pass, |this, pass| Some((&**this, pass)));
+forward_gate!([G: Gate + ?Sized] &G, G::Pass, |self| Some(*self), identity, Some);
 impl<G: Gate + ?Sized> SharedGate for &G {}
 
-forward_gate!([G: Gate] Option<G>, G::Pass, |this, pass| this.as_ref().zip(Some(pass)));
+forward_gate!([G: Gate] Option<G>, G::Pass, |self| self.as_ref(), identity, Some);
 impl<G: SharedGate> SharedGate for Option<G> {}
 
 #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
-forward_gate!([G: Gate + ?Sized] alloc::sync::Arc<G>, G::Pass, |this, pass| Some((&**this, pass)));
+forward_gate!([G: Gate + ?Sized] alloc::sync::Arc<G>, G::Pass, |self| Some(&**self), identity, Some);
 #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
 impl<G: Gate + ?Sized> SharedGate for alloc::sync::Arc<G> {}
+
+/// A gate whose pass is boxed, so that gates of all types fit in one list.
+#[cfg(feature = "std")]
+pub(super) struct Erased<G>(pub(super) G);
+
+#[cfg(feature = "std")]
+pub(super) type AnyPass = Option<std::boxed::Box<dyn core::any::Any + Send>>;
+
+#[cfg(feature = "std")]
+forward_gate!(
+    [G: Gate<Pass: Send + 'static>] Erased<G>, AnyPass, |self| Some(&self.0), Self::own, Self::seen
+);
+
+#[cfg(feature = "std")]
+impl<G: Gate<Pass: Send + 'static>> Erased<G> {
+    fn own(pass: &mut AnyPass) -> &mut G::Pass {
+        let pass = pass.get_or_insert_with(|| std::boxed::Box::new(G::Pass::default()));
+        pass.downcast_mut()
+            .expect("a pass is given only to its own gate")
+    }
+
+    fn seen(pass: &AnyPass) -> Option<&G::Pass> {
+        pass.as_ref()?.downcast_ref()
+    }
+}

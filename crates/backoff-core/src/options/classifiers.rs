@@ -1,8 +1,7 @@
 //! The options that say what a failure means.
 
-use super::With;
-use super::stack::Additive;
-use crate::call::{Classifies, Hooks};
+use super::stack::{Additive, With};
+use crate::call::{CallOption, Classifies, Draws, Failed};
 use crate::failure::{Reason, Verdict};
 
 /// Set by `.classify`, and around [`When`] and [`AnyError`] by their options.
@@ -17,7 +16,14 @@ pub struct When<F>(pub(crate) F);
 #[derive(Clone, Debug)]
 pub struct AnyError(pub(crate) ());
 
-impl<E, F> Hooks<E> for Classifier<F> {}
+impl<E, F> CallOption<E> for Classifier<F> {}
+
+impl<O: Draws, F> Draws for With<O, Classifier<F>> {
+    #[inline]
+    fn draw(&mut self) -> u64 {
+        self.0.draw()
+    }
+}
 
 impl<E, O, F: FnMut(&E) -> Verdict> Classifies<E> for With<O, Classifier<F>> {
     #[inline]
@@ -44,29 +50,29 @@ impl<E, O> Classifies<E> for With<O, Classifier<AnyError>> {
     }
 }
 
-/// Set by `.timeout_error`.
+/// Set by `.timeout_error` and `.cut_error`: the error for a failure that has only this reason.
 #[derive(Clone, Debug)]
-pub struct TimeoutError<F>(pub(crate) F);
+pub struct OwnError<F>(pub(crate) Reason, pub(crate) F);
 
-impl<F> Additive for TimeoutError<F> {}
+impl<F> Additive for OwnError<F> {}
 
-impl<E, F: FnMut() -> E> Hooks<E> for TimeoutError<F> {
-    fn timeout_error(&mut self) -> Option<E> {
-        Some((self.0)())
+impl<E, F: FnMut() -> E> CallOption<E> for OwnError<F> {
+    fn amend(&mut self, failed: &mut Failed<'_, E>) {
+        if failed.reason == self.0 {
+            failed.error.get_or_insert_with(&mut self.1);
+        }
     }
 }
 
-/// Set by a stream's `.cut_error`.
-#[cfg(feature = "stream")]
+/// Set by `.merge_errors`.
 #[derive(Clone, Debug)]
-pub struct CutError<F>(pub(crate) F);
+pub struct MergeErrors<F>(pub(crate) F);
 
-#[cfg(feature = "stream")]
-impl<F> Additive for CutError<F> {}
+impl<F> Additive for MergeErrors<F> {}
 
-#[cfg(feature = "stream")]
-impl<E, F: FnMut() -> E> Hooks<E> for CutError<F> {
-    fn cut_error(&mut self) -> Option<E> {
-        Some((self.0)())
+impl<E, F: FnMut(Option<u16>, Result<E, Reason>, Option<E>) -> E> CallOption<E> for MergeErrors<F> {
+    fn amend(&mut self, failed: &mut Failed<'_, E>) {
+        let latest = failed.error.take().ok_or(failed.reason);
+        failed.error = Some((self.0)(failed.target, latest, failed.earlier.take()));
     }
 }

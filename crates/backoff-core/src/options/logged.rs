@@ -5,64 +5,79 @@ use core::error::Error;
 use core::fmt::Display;
 use core::time::Duration;
 
-use super::Shared;
 use super::excerpt::excerpt;
+use super::name::Name;
 use super::stack::Additive;
-use crate::call::{Hooks, Step, WaitCause, Waiting};
-use crate::failure::MAX_LINKS;
+use crate::call::{CallOption, Limits, Step, WaitCause, Waiting};
+use crate::failure::error_chain;
 use crate::time::Clock;
 
 /// A throttle's pace makes many shorter waits, which are nothing to report.
 const SHORTEST_LOGGED_WAIT: Duration = Duration::from_secs(1);
 
-/// Set by `.logged`.
+/// Set by `.logged`, and with a closure that finds an error's source by `.logged_with_sources`.
 #[derive(Clone, Debug)]
-pub struct Logged<N>(pub(crate) N);
+pub struct Logged<N, F = ()> {
+    /// `None` once a later option has replaced it.
+    operation: Option<N>,
+    source: F,
+}
 
-impl<N> Additive for Logged<N> {}
-
-impl<E: Display, N: Shared<str>> Hooks<E> for Logged<N> {
-    #[inline]
-    fn hear(&mut self, step: Step<'_, E>, _: &dyn Clock) {
-        log(step, &self.0, excerpt);
+impl<N, F> Logged<N, F> {
+    pub(crate) const fn new(operation: N, source: F) -> Self {
+        let operation = Some(operation);
+        Self { operation, source }
     }
 }
 
-/// Set by `.logged_with_sources`.
-#[derive(Clone, Debug)]
-pub struct LoggedWithSources<N, F>(pub(crate) N, pub(crate) F);
+trait Describe<E> {
+    fn describe(&self, error: &E) -> String;
+}
 
-impl<N, F> Additive for LoggedWithSources<N, F> {}
+impl<E: Display> Describe<E> for () {
+    fn describe(&self, error: &E) -> String {
+        excerpt(error)
+    }
+}
 
-impl<E: Display, N: Shared<str>, F> Hooks<E> for LoggedWithSources<N, F>
-where
-    F: Fn(&E) -> Option<&(dyn Error + 'static)>,
-{
-    #[inline]
-    fn hear(&mut self, step: Step<'_, E>, _: &dyn Clock) {
-        log(step, &self.0, |error| {
-            let sources = core::iter::successors((self.1)(error), |link| (*link).source());
-            let mut text = excerpt(error);
-            for source in sources.take(MAX_LINKS).map(|source| excerpt(&source)) {
-                // Many errors print their source themselves.
-                if !text.contains(&source) {
-                    text = excerpt(&format_args!("{text}: {source}"));
-                }
+impl<E: Display, F: Fn(&E) -> Option<&(dyn Error + 'static)>> Describe<E> for F {
+    fn describe(&self, error: &E) -> String {
+        let sources = self(error).into_iter().flat_map(error_chain);
+        let mut text = excerpt(error);
+        for source in sources.map(|source| excerpt(&source)) {
+            // Many errors print their source themselves.
+            if !text.contains(&source) {
+                text = excerpt(&format_args!("{text}: {source}"));
             }
-            text
-        });
+        }
+        text
+    }
+}
+
+impl<N, F> Additive for Logged<N, F> {}
+
+impl<E, N: Name, F: Describe<E>> CallOption<E> for Logged<N, F> {
+    #[inline]
+    fn limit<'a>(&'a self, limits: &mut Limits<'a>) {
+        limits.is_logged = true;
+    }
+
+    #[inline]
+    fn observe(&mut self, step: Step<'_, E>, _: &dyn Clock) {
+        match (step, self.operation.name()) {
+            (Step::Replaced { is_logged, .. }, _) if is_logged => self.operation = None,
+            (_, Some(operation)) => log(step, operation, |error| self.source.describe(error)),
+            (_, None) => {}
+        }
     }
 }
 
 #[inline]
-fn log<E>(step: Step<'_, E>, name: &impl Shared<str>, describe: impl Fn(&E) -> String) {
-    let Some(operation) = name.shared() else {
-        return;
-    };
+fn log<E>(step: Step<'_, E>, operation: &str, describe: impl Fn(&E) -> String) {
     match step {
         Step::Retry {
             retry,
-            polling: true,
+            is_polling: true,
             ..
         } => tracing::debug!(
             target: "backoff",

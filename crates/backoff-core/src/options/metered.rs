@@ -7,27 +7,27 @@ use std::string::String;
 
 use metrics::{Label, counter, gauge, histogram};
 
-use super::Shared;
+use super::name::Name;
 use super::stack::Additive;
-use crate::call::{Hooks, Limits, Step, WaitCause};
+use crate::call::{CallOption, Limits, Step, WaitCause};
 use crate::failure::Stop;
-use crate::gate::{Admission, Ask};
 use crate::time::{Clock, nanos};
 
 /// Set by `.metered`.
-#[derive(Debug)]
-pub struct Metered<N: Shared<str>> {
-    operation: N,
+#[derive(Clone, Debug)]
+pub struct Metered<N: Name> {
+    /// `None` once a later option has replaced it.
+    operation: Option<N>,
     /// A loop form begins calls that may never be made, so one counts only once it asks or waits.
     is_running: bool,
     /// The cause of the wait that is under way, and when it began.
     waiting: Option<(&'static str, Duration)>,
 }
 
-impl<N: Shared<str>> Metered<N> {
+impl<N: Name> Metered<N> {
     pub(crate) const fn new(operation: N) -> Self {
         Self {
-            operation,
+            operation: Some(operation),
             is_running: false,
             waiting: None,
         }
@@ -35,7 +35,7 @@ impl<N: Shared<str>> Metered<N> {
 
     /// `None` if the option is turned off.
     fn label(&self) -> Option<Label> {
-        let operation = String::from(self.operation.shared()?);
+        let operation = String::from(self.operation.name()?);
         Some(Label::new("operation", operation))
     }
 
@@ -67,16 +67,19 @@ impl<N: Shared<str>> Metered<N> {
     }
 }
 
-impl<N: Shared<str>> Additive for Metered<N> {}
+impl<N: Name> Additive for Metered<N> {}
 
-impl<E, N: Shared<str>> Hooks<E> for Metered<N> {
-    fn hear(&mut self, step: Step<'_, E>, clock: &dyn Clock) {
+impl<E, N: Name> CallOption<E> for Metered<N> {
+    fn observe(&mut self, step: Step<'_, E>, clock: &dyn Clock) {
         match step {
             Step::Begin => self.give_up(),
-            Step::Blocked => self.is_running = true,
-            Step::Retry { retry, polling, .. } => {
+            Step::Replaced { is_metered, .. } if is_metered => self.operation = None,
+            Step::Ask => self.is_running = true,
+            Step::Retry {
+                retry, is_polling, ..
+            } => {
                 self.is_running = true;
-                let reason = match polling {
+                let reason = match is_polling {
                     true => "not_ready",
                     false => retry.reason().as_str(),
                 };
@@ -99,27 +102,23 @@ impl<E, N: Shared<str>> Hooks<E> for Metered<N> {
                 self.end_wait(clock);
                 self.end_call(stop.map_or("success", Stop::as_str));
             }
+            Step::Gauges(gauges) => {
+                if let Some(operation) = self.label() {
+                    for (name, value) in gauges {
+                        gauge!(*name, std::vec![operation.clone()]).set(*value);
+                    }
+                }
+            }
             _ => {}
         }
     }
 
-    fn limit(&self, limits: &mut Limits) {
+    fn limit<'a>(&'a self, limits: &mut Limits<'a>) {
         limits.is_metered = true;
-    }
-
-    fn admit(&mut self, _: &Ask<'_>) -> Admission {
-        self.is_running = true;
-        Admission::Go
-    }
-
-    fn hear_gauge(&self, name: &'static str, value: f64) {
-        if let Some(operation) = self.label() {
-            gauge!(name, std::vec![operation]).set(value);
-        }
     }
 }
 
-impl<N: Shared<str>> Drop for Metered<N> {
+impl<N: Name> Drop for Metered<N> {
     fn drop(&mut self) {
         self.give_up();
     }

@@ -1,11 +1,153 @@
-//! The option methods, written once for every builder.
+//! Every option's method, written once for all the builders.
 //!
-//! Each macro expands inside an `impl` that has `E`, `O`, `M` and `W` in scope, for a builder whose
+//! A builder's macros expand inside an `impl` that has `E`, `O`, `M` and `W` in scope, for a type whose
 //! last three parameters are `O, M, W` and which has a `map` method to replace them.
+
+/// The options that `Settings` have too. After a row's arguments, `call` gives its generics on a
+/// call, the option and output that it leaves, and how that option is made. `kept` gives its generics
+/// in settings, and how `TypedSettings` keeps it. A row with no `call` differs between the forms.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __options {
+    ($form:tt, $life:lifetime, $E:ty) => {
+        $crate::__if_tracing! { $crate::__option_rows! { $form
+            /// Emits one `tracing` WARN event, with the target `backoff`, for each retried failure.
+            ///
+            /// Its fields are `operation`, `number`, `limit`, `delay`, `reason` and `error` (the first
+            /// 1,024 bytes of its text, with an `anyhow::Error`'s causes). The failure that is returned
+            /// is the caller's to log. A wait of a second or more at a gate is an INFO event.
+            fn logged(operation: N)
+            call [N: Name] -> Logged<N>, M where [$E: core::fmt::Display] { Logged::new(operation, ()) };
+            kept [N: $crate::options::Name] where [$E: core::fmt::Display] |it| {
+                it.add(Logged::new(operation.name().map(Arc::<str>::from), ()))
+            }
+        }}
+
+        $crate::__if_metrics! { $crate::__option_rows! { $form
+            /// Records the call through the `metrics` crate, with the label `operation`.
+            ///
+            /// | Metric | Other label |
+            /// | --- | --- |
+            /// | counter `backoff_calls_total` | `outcome`: `success`, `dropped` or the `Stop`'s name |
+            /// | counter `backoff_retries_total` | `reason`: the `Reason`'s name, or `not_ready` |
+            /// | histogram `backoff_wait_seconds` | `cause`: `schedule`, `hint` or `gate` |
+            /// | the gauges of its gates | |
+            fn metered(operation: N)
+            call [N: Name] -> Metered<N>, M { Metered::new(operation) };
+            kept [N: $crate::options::Name] |it| {
+                it.add(Metered::new(operation.name().map(Arc::<str>::from)))
+            }
+        }}
+
+        $crate::__option_rows! { $form
+            /// Calls `hook` before each wait that follows an error, and never after the last attempt.
+            ///
+            /// To see timeouts, cut streams and the final stop too, use [`observe`](Self::observe).
+            fn on_retry(hook: F)
+            call [F: FnMut(&$E, &$crate::Retry)] -> OnRetry<F>, M { OnRetry(hook) };
+            kept [F: FnMut(&$E, &$crate::Retry) + Send + $life] |it| {
+                let hook = Hook::new(hook);
+                it.add(OnRetry(move |error: &$E, retry: &$crate::Retry| hook.run(|hook| hook(error, retry))))
+            }
+
+            /// Calls `observer` for every retry, with or without an error, and for the final stop.
+            fn observe(observer: F)
+            call [F: FnMut($crate::Event<'_, $E>)] -> Observe<F>, M { Observe(observer) };
+            kept [F: FnMut($crate::Event<'_, $E>) + Send + $life] |it| {
+                let hook = Hook::new(observer);
+                it.add(Observe(move |event: $crate::Event<'_, $E>| hook.run(|hook| hook(event))))
+            }
+
+            /// Calls `hook` before each wait, a gate's included, and again if a gate's grows. So a
+            /// countdown that is built on it is true. A wait of zero is not reported.
+            fn on_wait(hook: F)
+            call [F: FnMut($crate::Waiting)] -> OnWait<F>, M { OnWait(hook) };
+            kept [F: FnMut($crate::Waiting) + Send + $life] |it| {
+                let hook = Hook::new(hook);
+                it.add(OnWait(move |wait| hook.run(|hook| hook(wait))))
+            }
+
+            /// Calls `hook` once when the call ends, in success or not. A call that is dropped, like a
+            /// stream that is not read to its end, does not end.
+            fn on_end(hook: F)
+            call [F: FnMut($crate::Ended)] -> OnEnd<F>, M { OnEnd::new(hook) };
+            kept [F: FnMut($crate::Ended) + Send + $life] |it| {
+                let hook = Hook::new(hook);
+                it.add(OnEnd::new(move |end| hook.run(|hook| hook(end))))
+            }
+
+            /// Restarts the count and the deadline when an attempt fails after lasting `healthy`.
+            ///
+            /// This is for reconnect loops. Time that an attempt spent hanging until a timeout
+            /// dropped it does not count.
+            fn reset_after(healthy: impl Into<Option<::core::time::Duration>>)
+            call [] -> Limit, M { Limit::ResetAfter(healthy.into()) };
+            kept [] |it| { it.add(Limit::ResetAfter(healthy.into())) }
+
+            /// Says what each attempt weighs at a gate, such as its tokens. It is otherwise 1.
+            fn cost(cost: u64)
+            call [] -> Limit, M { Limit::Cost(cost) };
+            kept [] |it| { it.add(Limit::Cost(cost)) }
+
+            /// Gives failures for `reason` a policy of their own, which spends none of the main one's
+            /// count. The main policy's deadline, `only` and `except` still bound them.
+            ///
+            /// `Attempt::number` counts all attempts, and a `Retry`'s number and limit are those of the
+            /// policy that decided it.
+            fn policy_for(reason: $crate::Reason, policy: P2)
+            call [P2: $crate::AsPolicy] -> PolicyFor<P2>, M { PolicyFor::new(reason, policy) };
+            kept [P2: $crate::AsPolicy] |it| { it.add(PolicyFor::new(reason, *policy.as_ref())) }
+
+            /// Retries at once whenever `signal`, such as a `Wakeup`, fires.
+            ///
+            /// A signal counts if it came after the failed attempt began. It never shortens a server's
+            /// hint or a gate's hold, and resets no count.
+            fn wake_on(signal: X)
+            call [X: WakeSignal] -> WakeOn<X>, M { WakeOn::new(signal) };
+            kept [X: $crate::options::WakeSignal + Clone + Send + Sync + $life] |it| { it.add(WakeOn::new(signal)) }
+
+            /// Makes each attempt pass a shared `Gate`, beside any others: `&gate`, an `Arc` of one, or
+            /// an `Option` of those. One that is given twice is passed once. The error is a `Stopped`.
+            fn gate(gate: G)
+            call [G: $crate::gate::SharedGate] -> Gated<G>, Detailed<$E> { Gated::new(gate) }.detailed();
+            kept [G: $crate::gate::SharedGate<Pass: Send + 'static> + Send + Sync + $life] |it| { it.add_gate(gate) }
+
+            /// Waits for a turn at a shared `Throttle` before each attempt, as [`gate`](Self::gate)
+            /// does. The error is a `Stopped`.
+            fn throttle(throttle: G)
+            call [G: $crate::gate::SharedGate] -> Gated<G>, Detailed<$E> { Gated::new(throttle) }.detailed();
+            kept [G: $crate::gate::SharedGate<Pass: Send + 'static> + Send + Sync + $life] |it| { it.add_gate(throttle) }
+
+            /// Takes each retry from a shared `Budget`, which successes refill.
+            ///
+            /// Pass `&budget` or an `Arc`. With several, a retry is taken from all or from none.
+            #[cfg(target_has_atomic = "32")]
+            fn budget(budget: G)
+            call [G: $crate::gate::SharedGate<Pass = <$crate::Budget as $crate::Gate>::Pass>] -> Gated<G>, M { Gated::new(budget) };
+            kept [G: $crate::gate::SharedGate<Pass = <$crate::Budget as $crate::Gate>::Pass> + Send + Sync + $life] |it| { it.add_gate(budget) }
+
+            /// Gives up an attempt that takes `limit`, as a `Reason::Timeout`. A stream's attempt
+            /// has that long to commit.
+            fn attempt_timeout(limit: impl Into<Option<::core::time::Duration>>)
+            kept [] |it| { it.add(Limit::AttemptTimeout(limit.into())) }
+
+            /// Ends the whole call after `limit`, with `Stop::Deadline`. A wait that would reach
+            /// the limit is not begun.
+            fn timeout(limit: impl Into<Option<::core::time::Duration>>)
+            kept [] |it| { it.add(Limit::Timeout(limit.into())) }
+
+            /// Adds the gates, timeouts and hooks of some `Settings`, but keeps this policy.
+            fn options_of(settings: impl Into<$crate::options::TypedSettings<$life, $E>>)
+            kept [] |it| { it.add_all(settings.into()) }
+        }
+    };
+}
 
 /// The options of every form: call, loop and stream, async and blocking.
 macro_rules! shared_options {
     ($builder:ident<$($fixed:ty),*>) => {
+        $crate::__options!([call $builder<$($fixed),*>], 'static, E);
+
         /// Retries the errors for which `retryable` is true, as [`Reason::Other`](crate::Reason).
         ///
         /// It replaces the error's own [`Classify`](crate::Classify), hints included. To keep a
@@ -33,98 +175,21 @@ macro_rules! shared_options {
             self.map(|o, m, w| (With(o, Classifier(AnyError(()))), m, w))
         }
 
-        /// Calls `hook` before each wait that follows an error, and never after the last attempt.
-        ///
-        /// To see timeouts, cut streams and the final stop too, use [`observe`](Self::observe).
-        #[inline]
-        pub fn on_retry<F: FnMut(&E, &$crate::policy::Retry)>(
-            self,
-            hook: F,
-        ) -> $builder<$($fixed,)* With<O, OnRetry<F>>, M, W> {
-            self.map(|o, m, w| (With(o, OnRetry(hook)), m, w))
-        }
-
-        /// Calls `observer` for every retry, with or without an error, and for the final stop.
-        #[inline]
-        pub fn observe<F: FnMut($crate::call::Event<'_, E>)>(
-            self,
-            observer: F,
-        ) -> $builder<$($fixed,)* With<O, Observe<F>>, M, W> {
-            self.map(|o, m, w| (With(o, Observe(observer)), m, w))
-        }
-
-        /// Calls `hook` before each wait, a gate's included, and again if a gate's grows. So a
-        /// countdown that is built on it is true. A wait of zero is not reported.
-        #[inline]
-        pub fn on_wait<F: FnMut($crate::call::Waiting)>(
-            self,
-            hook: F,
-        ) -> $builder<$($fixed,)* With<O, OnWait<F>>, M, W> {
-            self.map(|o, m, w| (With(o, OnWait(hook)), m, w))
-        }
-
-        /// Calls `hook` once when the call ends, in success or not. A call that is dropped, like a
-        /// stream that is not read to its end, does not end.
-        #[inline]
-        pub fn on_end<F: FnMut($crate::call::Ended)>(
-            self,
-            hook: F,
-        ) -> $builder<$($fixed,)* With<O, OnEnd<F>>, M, W> {
-            self.map(|o, m, w| (With(o, OnEnd::new(hook)), m, w))
-        }
-
-        /// Emits one `tracing` WARN event, with the target `backoff`, for each retried failure.
-        ///
-        /// Its fields are `operation`, `number`, `limit`, `delay`, `reason` and `error` (the first
-        /// 1,024 bytes of its text). The failure that is returned is the caller's to log. A wait
-        /// of a second or more at a gate is an INFO event.
-        ///
-        /// The text of an `anyhow::Error` has its causes. For another error's, use
-        /// [`logged_with_sources`](Self::logged_with_sources).
-        #[cfg(feature = "tracing")]
-        #[inline]
-        pub fn logged<N: Shared<str>>(
-            self,
-            operation: N,
-        ) -> $builder<$($fixed,)* With<O, Logged<N>>, M, W>
-        where
-            E: core::fmt::Display,
-        {
-            self.map(|o, m, w| (With(o, Logged(operation)), m, w))
-        }
-
         /// As [`logged`](Self::logged), with the error's chain of sources after its text.
         ///
         /// `source` finds the first: write `|e| e.source()`, with `Error` in scope.
         #[cfg(feature = "tracing")]
         #[inline]
-        pub fn logged_with_sources<N: Shared<str>, F>(
+        pub fn logged_with_sources<N: Name, F>(
             self,
             operation: N,
             source: F,
-        ) -> $builder<$($fixed,)* With<O, LoggedWithSources<N, F>>, M, W>
+        ) -> $builder<$($fixed,)* With<O, Logged<N, F>>, M, W>
         where
             E: core::fmt::Display,
             F: Fn(&E) -> Option<&(dyn core::error::Error + 'static)>,
         {
-            self.map(|o, m, w| (With(o, LoggedWithSources(operation, source)), m, w))
-        }
-
-        /// Records the call through the `metrics` crate, with the label `operation`.
-        ///
-        /// | Metric | Other label |
-        /// | --- | --- |
-        /// | counter `backoff_calls_total` | `outcome`: `success`, `dropped` or the [`Stop`](crate::Stop)'s name |
-        /// | counter `backoff_retries_total` | `reason`: the [`Reason`](crate::Reason)'s name, or `not_ready` |
-        /// | histogram `backoff_wait_seconds` | `cause`: `schedule`, `hint` or `gate` |
-        /// | the [gauges](crate::Gate::gauges) of its gates | |
-        #[cfg(feature = "metrics")]
-        #[inline]
-        pub fn metered<N: Shared<str>>(
-            self,
-            operation: N,
-        ) -> $builder<$($fixed,)* With<O, Metered<N>>, M, W> {
-            self.map(|o, m, w| (With(o, Metered::new(operation)), m, w))
+            self.map(|o, m, w| (With(o, Logged::new(operation, source)), m, w))
         }
 
         /// Draws jitter from `rng`, for repeatable runs. Without `std` this option is required.
@@ -133,81 +198,14 @@ macro_rules! shared_options {
             self.map(|o, m, w| (With(o, Random(rng)), m, w))
         }
 
-        /// Restarts the count and the deadline when an attempt fails after lasting `healthy`.
-        ///
-        /// This is for reconnect loops. Time that an attempt spent hanging until a timeout
-        /// dropped it does not count.
-        #[inline]
-        pub fn reset_after(
+        /// Makes each failure's error of the attempt's [`target`](crate::Attempt::target), its own error
+        /// or else the reason that it has none, and the call's error so far. It is for a crate that
+        /// reports on all the attempts, as a failover does. The error becomes [`Stopped`](crate::Stopped).
+        pub fn merge_errors<F: FnMut(Option<u16>, Result<E, $crate::Reason>, Option<E>) -> E>(
             self,
-            healthy: impl Into<Option<core::time::Duration>>,
-        ) -> $builder<$($fixed,)* With<O, ResetAfter>, M, W> {
-            self.map(|o, m, w| (With(o, ResetAfter::new(healthy.into())), m, w))
-        }
-
-        /// Gives failures for `reason` a policy of their own, which spends none of the main one's
-        /// count. The main policy's deadline still bounds them, but its `only` and `except` do not.
-        ///
-        /// [`Attempt::number`](crate::Attempt::number) counts all attempts, and a
-        /// [`Retry`](crate::Retry)'s number and limit are those of the policy that decided it.
-        #[inline]
-        pub fn policy_for<P2: $crate::policy::AsPolicy>(
-            self,
-            reason: $crate::failure::Reason,
-            policy: P2,
-        ) -> $builder<$($fixed,)* With<O, PolicyFor<P2>>, M, W> {
-            self.map(|o, m, w| (With(o, PolicyFor::new(reason, policy)), m, w))
-        }
-
-        /// Retries at once whenever `signal` fires, as when the network is back.
-        ///
-        /// A signal counts if it came after the failed attempt began. It never shortens a server's
-        /// hint or a gate's hold, and resets no count.
-        #[inline]
-        pub fn wake_on<X: WakeSignal>(
-            self,
-            signal: X,
-        ) -> $builder<$($fixed,)* With<O, WakeOn<X>>, M, W> {
-            self.map(|o, m, w| (With(o, WakeOn::new(signal)), m, w))
-        }
-
-        /// Makes each attempt pass a shared [`Gate`](crate::Gate): `&gate`, an `Arc` of one, or an
-        /// `Option` of those. The error becomes [`Stopped`](crate::Stopped).
-        #[inline]
-        pub fn gate<G: $crate::gate::SharedGate>(
-            self,
-            gate: G,
-        ) -> $builder<$($fixed,)* With<O, Gated<G>>, Detailed<E>, W> {
-            self.map(|o, _, w| (With(o, Gated::new(gate)), Detailed::new(), w))
-        }
-
-        /// Says what each attempt weighs at a gate, such as its tokens. It is otherwise 1.
-        #[inline]
-        pub fn cost(self, cost: u64) -> $builder<$($fixed,)* With<O, Cost>, M, W> {
-            self.map(|o, m, w| (With(o, Cost(cost)), m, w))
-        }
-
-        /// Takes each retry from a shared [`Budget`](crate::Budget), which successes refill.
-        ///
-        /// Pass `&budget` or an `Arc`. With several, a retry is taken from all or from none.
-        #[cfg(target_has_atomic = "32")]
-        #[inline]
-        pub fn budget<B: Shared<$crate::gate::budget::Budget>>(
-            self,
-            budget: B,
-        ) -> $builder<$($fixed,)* With<O, Budgeted<B>>, M, W> {
-            self.map(|o, m, w| (With(o, Budgeted::new(budget)), m, w))
-        }
-
-        /// Waits for a turn at a shared [`Throttle`](crate::Throttle) before each attempt.
-        /// The error becomes [`Stopped`](crate::Stopped).
-        #[cfg(feature = "std")]
-        #[inline]
-        pub fn throttle<H: Shared<$crate::gate::throttle::Throttle>>(
-            self,
-            throttle: H,
-        ) -> $builder<$($fixed,)* With<O, Throttled<H>>, Detailed<E>, W> {
-            self.map(|o, _, w| (With(o, Throttled::new(throttle)), Detailed::new(), w))
+            merge: F,
+        ) -> $builder<$($fixed,)* With<O, MergeErrors<F>>, Detailed<E>, W> {
+            self.map(|o, _, w| (With(o, MergeErrors(merge)), Detailed::new(), w))
         }
 
         /// Makes the error a [`Stopped`](crate::Stopped), which also says why the retries ended.
@@ -243,8 +241,8 @@ macro_rules! async_options {
         pub fn attempt_timeout(
             self,
             limit: impl Into<Option<core::time::Duration>>,
-        ) -> $builder<$($fixed,)* With<O, AttemptTimeout>, Detailed<E>, Alarm<W, T::Sleep>> {
-            let option = AttemptTimeout::new(limit.into());
+        ) -> $builder<$($fixed,)* With<O, Limit>, Detailed<E>, Alarm<W, T::Sleep>> {
+            let option = Limit::AttemptTimeout(limit.into());
             self.map(|o, _, w| (With(o, option), Detailed::new(), Alarm::new(w)))
         }
 
@@ -254,8 +252,8 @@ macro_rules! async_options {
         pub fn timeout(
             self,
             limit: impl Into<Option<core::time::Duration>>,
-        ) -> $builder<$($fixed,)* With<O, Timeout>, Detailed<E>, Alarm<W, T::Sleep>> {
-            let option = Timeout::new(limit.into());
+        ) -> $builder<$($fixed,)* With<O, Limit>, Detailed<E>, Alarm<W, T::Sleep>> {
+            let option = Limit::Timeout(limit.into());
             self.map(|o, _, w| (With(o, option), Detailed::new(), Alarm::new(w)))
         }
 
@@ -264,8 +262,8 @@ macro_rules! async_options {
         pub fn timeout_error<F: FnMut() -> E>(
             self,
             make: F,
-        ) -> $builder<$($fixed,)* With<O, TimeoutError<F>>, M, W> {
-            self.map(|o, m, w| (With(o, TimeoutError(make)), m, w))
+        ) -> $builder<$($fixed,)* With<O, OwnError<F>>, M, W> {
+            self.map(|o, m, w| (With(o, OwnError($crate::failure::Reason::Timeout, make)), m, w))
         }
 
         /// Adds the gates, timeouts and hooks of [`Settings`](crate::Settings), but keeps this
@@ -275,7 +273,7 @@ macro_rules! async_options {
             self,
             settings: impl Into<TypedSettings<'s, E>>,
         ) -> $builder<$($fixed,)* With<O, Applied<'s, E>>, Detailed<E>, Alarm<W, T::Sleep>> {
-            self.map(|o, _, w| (With(o, Applied::new(&settings.into())), Detailed::new(), Alarm::new(w)))
+            self.map(|o, _, w| (With(o, settings.into().applied()), Detailed::new(), Alarm::new(w)))
         }
     };
 }
@@ -288,8 +286,8 @@ macro_rules! advisory_timeouts {
         pub fn attempt_timeout(
             self,
             limit: impl Into<Option<core::time::Duration>>,
-        ) -> $builder<$($fixed,)* With<O, AttemptTimeout>, Detailed<E>, W> {
-            self.map(|o, _, w| (With(o, AttemptTimeout::new(limit.into())), Detailed::new(), w))
+        ) -> $builder<$($fixed,)* With<O, Limit>, Detailed<E>, W> {
+            self.map(|o, _, w| (With(o, Limit::AttemptTimeout(limit.into())), Detailed::new(), w))
         }
 
         /// Begins no attempt after `limit`, and no wait that would reach it. A running attempt is
@@ -298,8 +296,8 @@ macro_rules! advisory_timeouts {
         pub fn timeout(
             self,
             limit: impl Into<Option<core::time::Duration>>,
-        ) -> $builder<$($fixed,)* With<O, Timeout>, Detailed<E>, W> {
-            self.map(|o, _, w| (With(o, Timeout::new(limit.into())), Detailed::new(), w))
+        ) -> $builder<$($fixed,)* With<O, Limit>, Detailed<E>, W> {
+            self.map(|o, _, w| (With(o, Limit::Timeout(limit.into())), Detailed::new(), w))
         }
 
         /// Adds the gates, timeouts and hooks of [`Settings`](crate::Settings), but keeps this
@@ -309,7 +307,7 @@ macro_rules! advisory_timeouts {
             self,
             settings: impl Into<TypedSettings<'s, E>>,
         ) -> $builder<$($fixed,)* With<O, Applied<'s, E>>, Detailed<E>, W> {
-            self.map(|o, _, w| (With(o, Applied::new(&settings.into())), Detailed::new(), w))
+            self.map(|o, _, w| (With(o, settings.into().applied()), Detailed::new(), w))
         }
     };
 }

@@ -4,57 +4,62 @@
 //!
 //! | Part | At first | Then |
 //! | --- | --- | --- |
-//! | `O`, the [`Options`] | the policy, as `&Policy` | wrapped in one [`With`] for each option |
+//! | `O`, the [`Options`] | the policy, as `&Policy` | wrapped once for each option |
 //! | `M`, the [`Output`] | [`Plain`] | [`Detailed`], once a call can end without a fresh error |
-//! | `W`, the [`Watch`] | `()` | [`Cancel`] and [`Alarm`]: what can interrupt an attempt |
+//! | `W`, the [`Watch`] | `()` | a signal or a timer that can interrupt an attempt |
 //!
-//! An option that is not used is in no part, so it costs neither space nor time. Most code can
-//! write `impl Options<E>` and name nothing else here. Those three traits, and [`Shared`], are
-//! sealed, and serve only as bounds.
+//! An option that is not used is in no part, so it costs neither space nor time. Write
+//! `impl Options<E>` and `impl Watch<S>` for all the rest. Those traits, and [`Output`], are sealed.
+//!
+//! Two rules hold on every form of call:
+//!
+//! - **Gates add, values replace.** Each gate is passed once, however often it was given. A later
+//!   timeout, name or other value replaces an earlier one.
+//! - **Guards only narrow.** What the policy's `only` or `except` forbids, no option allows.
 
 mod classifiers;
 #[cfg(any(feature = "std", feature = "tracing"))]
 mod excerpt;
-mod features;
-mod gates;
-mod limits;
+mod gated;
 #[cfg(feature = "tracing")]
 mod logged;
+mod macros;
 #[cfg(feature = "metrics")]
 mod metered;
 mod methods;
+mod name;
 mod observers;
 mod policy_for;
 #[cfg(feature = "std")]
 pub(crate) mod settings;
-mod shared;
 mod stack;
 mod wake;
 #[cfg(feature = "std")]
 pub(crate) mod wakeup;
 mod watch;
 
-#[cfg(feature = "stream")]
-pub use classifiers::CutError;
-pub use classifiers::{AnyError, Classifier, TimeoutError, When};
-#[cfg(target_has_atomic = "32")]
-pub use gates::Budgeted;
-pub use gates::Gated;
-#[cfg(feature = "std")]
-pub use gates::Throttled;
-pub use limits::{AttemptTimeout, Cost, ResetAfter, Timeout};
-#[cfg(feature = "tracing")]
-pub use logged::{Logged, LoggedWithSources};
-#[cfg(feature = "metrics")]
-pub use metered::Metered;
+/// The types that record the options. Only this workspace's signatures spell them out.
+mod markers {
+    #[cfg(feature = "tracing")]
+    pub use super::logged::*;
+    #[cfg(feature = "metrics")]
+    pub use super::metered::*;
+    pub use super::{
+        classifiers::*, gated::*, observers::*, policy_for::*, stack::*, wake::*, watch::*,
+    };
+    pub use crate::call::Limit;
+}
+
+#[doc(hidden)]
+pub use markers::*;
 pub(crate) use methods::{advisory_timeouts, async_options, blocking_options, shared_options};
-pub use observers::{Observe, OnEnd, OnRetry, OnWait};
-pub use policy_for::PolicyFor;
+pub use name::Name;
 #[cfg(feature = "std")]
-pub use settings::{Applied, TypedSettings};
-pub use shared::Shared;
-pub use stack::{Random, With};
-pub use wake::{WakeOn, WakeSignal};
-pub use watch::{Alarm, Cancel, Watch};
+#[doc(hidden)]
+pub use settings::Applied;
+#[cfg(feature = "std")]
+pub use settings::TypedSettings;
+pub use wake::WakeSignal;
+pub use watch::Watch;
 
 pub use crate::call::{Detailed, Options, Output, Plain};

@@ -3,8 +3,7 @@
 use core::time::Duration;
 
 use super::stack::Additive;
-use crate::call::{Ended, Event, Hooks, Limits, Step, Waiting};
-use crate::gate::Outcome;
+use crate::call::{CallOption, Ended, Event, Limits, Step, Waiting};
 use crate::policy::Retry;
 use crate::time::{Clock, nanos};
 
@@ -14,9 +13,9 @@ pub struct OnRetry<F>(pub(crate) F);
 
 impl<F> Additive for OnRetry<F> {}
 
-impl<E, F: FnMut(&E, &Retry)> Hooks<E> for OnRetry<F> {
+impl<E, F: FnMut(&E, &Retry)> CallOption<E> for OnRetry<F> {
     #[inline]
-    fn hear(&mut self, step: Step<'_, E>, _: &dyn Clock) {
+    fn observe(&mut self, step: Step<'_, E>, _: &dyn Clock) {
         if let Step::Retry { retry, error, .. } = step {
             error.inspect(|error| (self.0)(error, &retry));
         }
@@ -29,9 +28,9 @@ pub struct Observe<F>(pub(crate) F);
 
 impl<F> Additive for Observe<F> {}
 
-impl<E, F: FnMut(Event<'_, E>)> Hooks<E> for Observe<F> {
+impl<E, F: FnMut(Event<'_, E>)> CallOption<E> for Observe<F> {
     #[inline]
-    fn hear(&mut self, step: Step<'_, E>, _: &dyn Clock) {
+    fn observe(&mut self, step: Step<'_, E>, _: &dyn Clock) {
         match step {
             Step::Retry { retry, error, .. } => (self.0)(Event::Retry { retry, error }),
             Step::End {
@@ -49,16 +48,16 @@ pub struct OnWait<F>(pub(crate) F);
 
 impl<F> Additive for OnWait<F> {}
 
-impl<E, F: FnMut(Waiting)> Hooks<E> for OnWait<F> {
+impl<E, F: FnMut(Waiting)> CallOption<E> for OnWait<F> {
     #[inline]
-    fn hear(&mut self, step: Step<'_, E>, _: &dyn Clock) {
+    fn observe(&mut self, step: Step<'_, E>, _: &dyn Clock) {
         if let Step::Wait(waiting) = step {
             (self.0)(waiting);
         }
     }
 
     #[inline]
-    fn limit(&self, limits: &mut Limits) {
+    fn limit<'a>(&'a self, limits: &mut Limits<'a>) {
         limits.is_watched = true;
     }
 }
@@ -96,9 +95,9 @@ impl Account {
 
 impl<F> Additive for OnEnd<F> {}
 
-impl<E, F: FnMut(Ended)> Hooks<E> for OnEnd<F> {
+impl<E, F: FnMut(Ended)> CallOption<E> for OnEnd<F> {
     #[inline]
-    fn hear(&mut self, step: Step<'_, E>, clock: &dyn Clock) {
+    fn observe(&mut self, step: Step<'_, E>, clock: &dyn Clock) {
         match (step, &mut self.account) {
             (Step::Begin, account) => {
                 *account = Some(Account {
@@ -111,9 +110,8 @@ impl<E, F: FnMut(Ended)> Hooks<E> for OnEnd<F> {
                 account.waiting_since.get_or_insert_with(|| clock.now());
             }
             (Step::Attempt, Some(account)) => account.end_wait(clock),
-            (Step::Outcome(outcome), Some(Account { so_far, .. })) => {
-                let made = u32::from(outcome != Outcome::NotMade);
-                so_far.attempts = so_far.attempts.saturating_add(made);
+            (Step::Outcome(_), Some(Account { so_far, .. })) => {
+                so_far.attempts = so_far.attempts.saturating_add(1);
             }
             (Step::End { stop, .. }, Some(account)) => {
                 account.end_wait(clock);

@@ -1,6 +1,6 @@
 use super::stack::Additive;
-use crate::call::{Hooks, Limits, Step, Track};
-use crate::failure::Reason;
+use crate::call::{CallOption, Limits, Step};
+use crate::failure::{Reason, Reasons};
 use crate::policy::Policy;
 use crate::policy::decision::Tally;
 use crate::time::Clock;
@@ -25,23 +25,26 @@ impl<P> PolicyFor<P> {
 
 impl<P> Additive for PolicyFor<P> {}
 
-impl<E, P: AsRef<Policy>> Hooks<E> for PolicyFor<P> {
+impl<E, P: AsRef<Policy>> CallOption<E> for PolicyFor<P> {
     #[inline]
-    fn hear(&mut self, step: Step<'_, E>, _: &dyn Clock) {
-        if let Step::Clear | Step::Reset = step {
-            self.tally = Tally::default();
+    fn limit<'a>(&'a self, limits: &mut Limits<'a>) {
+        limits.has_deadline |= self.policy.as_ref().deadline.is_some();
+        if limits.reason == Some(self.reason) {
+            limits.policy_for = Some((self.policy.as_ref(), self.tally));
+        }
+        // An earlier policy for the same reason keeps the same count.
+        if !limits.other_reasons.contains(self.reason) {
+            limits.other_reasons = limits.other_reasons.or(Reasons::of(&[self.reason]));
+            limits.other_retries = limits.other_retries.saturating_add(self.tally.retries);
         }
     }
 
     #[inline]
-    fn limit(&self, limits: &mut Limits) {
-        limits.needs_start |= self.policy.as_ref().deadline.is_some();
-        limits.other_retries = limits.other_retries.saturating_add(self.tally.retries);
-    }
-
-    #[inline]
-    fn policy(&mut self, reason: Option<Reason>) -> Option<Track<'_>> {
-        let (policy, tally) = (self.policy.as_ref(), Some(&mut self.tally));
-        (reason == Some(self.reason)).then_some(Track { policy, tally })
+    fn observe(&mut self, step: Step<'_, E>, _: &dyn Clock) {
+        match step {
+            Step::Begin | Step::Reset => self.tally = Tally::default(),
+            Step::Counted(reason, tally) if reason == self.reason => self.tally = tally,
+            _ => {}
+        }
     }
 }

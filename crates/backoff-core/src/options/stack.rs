@@ -1,28 +1,23 @@
-//! Options stack on the policy. Hooks all run; the latest classifier and generator win.
+//! Options stack on the policy. Gates and hooks add up; a later value, classifier or generator
+//! replaces an earlier one.
 
 use core::task::Waker;
-use core::time::Duration;
 
 use rand_core::Rng;
 
-use super::Classifier;
-use crate::call::{Classifies, Draws, Hooks, Limits, Step, Track};
-use crate::failure::{Classify, Reason, Stop, Verdict};
-use crate::gate::{Admission, Ask};
+use crate::call::{CallOption, Classifies, Draws, Failed, Limit, Limits, Step};
+use crate::failure::{Classify, Verdict};
+use crate::gate::GateId;
+use crate::gate::composed::Visit;
+use crate::gate::id::Earlier;
 use crate::policy::Policy;
 use crate::time::Clock;
 
-impl<E, P: AsRef<Policy>> Hooks<E> for P {
+impl<E, P: AsRef<Policy>> CallOption<E> for P {
     #[inline(always)]
-    fn limit(&self, limits: &mut Limits) {
-        limits.deadline = self.as_ref().deadline;
-        limits.needs_start = limits.deadline.is_some();
-    }
-
-    #[inline(always)]
-    fn policy(&mut self, _: Option<Reason>) -> Option<Track<'_>> {
-        let (policy, tally) = (P::as_ref(self), None);
-        Some(Track { policy, tally })
+    fn limit<'a>(&'a self, limits: &mut Limits<'a>) {
+        limits.policy = Some(self.as_ref());
+        limits.has_deadline = self.as_ref().deadline.is_some();
     }
 }
 
@@ -45,43 +40,40 @@ impl<P: AsRef<Policy>> Draws for P {
 #[derive(Clone, Debug)]
 pub struct With<O, L>(pub(crate) O, pub(crate) L);
 
-impl<E, O: Hooks<E>, L: Hooks<E>> Hooks<E> for With<O, L> {
+impl<E, O: CallOption<E>, L: CallOption<E>> CallOption<E> for With<O, L> {
     #[inline(always)]
-    fn hear(&mut self, step: Step<'_, E>, clock: &dyn Clock) {
-        self.0.hear(step, clock);
-        self.1.hear(step, clock);
-    }
-
-    #[inline(always)]
-    fn limit(&self, limits: &mut Limits) {
+    fn limit<'a>(&'a self, limits: &mut Limits<'a>) {
         self.0.limit(limits);
         self.1.limit(limits);
     }
 
     #[inline(always)]
-    fn policy(&mut self, reason: Option<Reason>) -> Option<Track<'_>> {
-        self.1.policy(reason).or(self.0.policy(reason))
+    fn visit_gates(&mut self, earlier: Earlier<'_>, visit: Visit<'_>) {
+        self.0.visit_gates(earlier, visit);
+        (self.1).visit_gates(&|id| earlier(id) || self.0.has_gate(id), visit);
     }
 
     #[inline(always)]
-    fn reserve(&mut self, ask: &Ask<'_>) -> Result<(), Stop> {
-        self.0.reserve(ask)?;
-        self.1.reserve(ask)
+    fn has_gate(&self, id: GateId) -> bool {
+        self.0.has_gate(id) || self.1.has_gate(id)
     }
 
     #[inline(always)]
-    fn divert(&mut self, ask: &Ask<'_>, wait: Option<Duration>) -> Option<Duration> {
-        self.0
-            .divert(ask, wait)
-            .or_else(|| self.1.divert(ask, wait))
-    }
-
-    #[inline(always)]
-    fn admit(&mut self, ask: &Ask<'_>) -> Admission {
-        match self.0.admit(ask) {
-            Admission::Go => self.1.admit(ask),
-            blocked => blocked,
+    fn observe(&mut self, step: Step<'_, E>, clock: &dyn Clock) {
+        if let Step::Begin = step {
+            let mut later = Limits::default();
+            self.1.limit(&mut later);
+            let (is_logged, is_metered) = (later.is_logged, later.is_metered);
+            (self.0).observe(
+                Step::Replaced {
+                    is_logged,
+                    is_metered,
+                },
+                clock,
+            );
         }
+        self.0.observe(step, clock);
+        self.1.observe(step, clock);
     }
 
     #[inline]
@@ -89,25 +81,10 @@ impl<E, O: Hooks<E>, L: Hooks<E>> Hooks<E> for With<O, L> {
         self.0.is_woken(waker) || self.1.is_woken(waker)
     }
 
-    #[cfg(feature = "stream")]
-    #[inline]
-    fn cut_error(&mut self) -> Option<E> {
-        self.1.cut_error().or_else(|| self.0.cut_error())
-    }
-
-    #[inline]
-    fn timeout_error(&mut self) -> Option<E> {
-        self.1.timeout_error().or_else(|| self.0.timeout_error())
-    }
-
-    fn gauges(&self, clock: &dyn Clock, show: &mut dyn FnMut(&'static str, f64)) {
-        self.0.gauges(clock, show);
-        self.1.gauges(clock, show);
-    }
-
-    fn hear_gauge(&self, name: &'static str, value: f64) {
-        self.0.hear_gauge(name, value);
-        self.1.hear_gauge(name, value);
+    #[inline(always)]
+    fn amend(&mut self, failed: &mut Failed<'_, E>) {
+        self.1.amend(failed);
+        self.0.amend(failed);
     }
 }
 
@@ -128,10 +105,12 @@ impl<O: Draws, L: Additive> Draws for With<O, L> {
     }
 }
 
-impl<O: Draws, F> Draws for With<O, Classifier<F>> {
-    #[inline]
-    fn draw(&mut self) -> u64 {
-        self.0.draw()
+impl Additive for Limit {}
+
+impl<E> CallOption<E> for Limit {
+    #[inline(always)]
+    fn limit<'a>(&'a self, limits: &mut Limits<'a>) {
+        self.apply(limits);
     }
 }
 
@@ -139,7 +118,7 @@ impl<O: Draws, F> Draws for With<O, Classifier<F>> {
 #[derive(Clone, Debug)]
 pub struct Random<R>(pub(crate) R);
 
-impl<E, R> Hooks<E> for Random<R> {}
+impl<E, R> CallOption<E> for Random<R> {}
 
 impl<E, O: Classifies<E>, R> Classifies<E> for With<O, Random<R>> {
     #[inline]

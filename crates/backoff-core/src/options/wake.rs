@@ -3,7 +3,7 @@
 use core::task::{Context, Poll, Waker};
 
 use super::stack::Additive;
-use crate::call::{Hooks, Limits, Step};
+use crate::call::{CallOption, Limits, Step};
 use crate::gate::Outcome;
 use crate::time::Clock;
 
@@ -56,8 +56,8 @@ impl<S: WakeSignal> WakeOn<S> {
 
 impl<S> Additive for WakeOn<S> {}
 
-impl<E, S: WakeSignal> Hooks<E> for WakeOn<S> {
-    fn hear(&mut self, step: Step<'_, E>, _: &dyn Clock) {
+impl<E, S: WakeSignal> CallOption<E> for WakeOn<S> {
+    fn observe(&mut self, step: Step<'_, E>, _: &dyn Clock) {
         /// A stream that is always ready must not hang the call.
         const MOST_DRAINED: usize = 1024;
         match step {
@@ -70,7 +70,7 @@ impl<E, S: WakeSignal> Hooks<E> for WakeOn<S> {
         }
     }
 
-    fn limit(&self, limits: &mut Limits) {
+    fn limit<'a>(&'a self, limits: &mut Limits<'a>) {
         limits.is_wakeable = true;
     }
 

@@ -2,7 +2,7 @@ use core::task::{Context, Poll, Waker};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::WakeSignal;
+use super::wake::WakeSignal;
 
 /// Tells calls to retry now, as when the network is back. Give each call's `.wake_on` a clone.
 ///

@@ -5,8 +5,8 @@ use core::task::Context;
 
 use pin_project_lite::pin_project;
 
-use crate::call::{Limit, Seal};
-use crate::time::Nap;
+use crate::call::{Expiry, Seal};
+use crate::time::Pause;
 
 /// What can interrupt an async call whose timer sleeps with `S`. It is sealed.
 pub trait Watch<S> {
@@ -16,7 +16,7 @@ pub trait Watch<S> {
 
     /// The one timer that all of a call's timeouts share, if it has any, and which it is set for.
     #[doc(hidden)]
-    fn alarm(self: Pin<&mut Self>, _: Seal) -> Option<(Pin<&mut Nap<S>>, &mut Limit)>;
+    fn alarm(self: Pin<&mut Self>, _: Seal) -> Option<(Pin<&mut Pause<S>>, &mut Expiry)>;
 }
 
 impl<S> Watch<S> for () {
@@ -26,7 +26,7 @@ impl<S> Watch<S> for () {
     }
 
     #[inline]
-    fn alarm(self: Pin<&mut Self>, _: Seal) -> Option<(Pin<&mut Nap<S>>, &mut Limit)> {
+    fn alarm(self: Pin<&mut Self>, _: Seal) -> Option<(Pin<&mut Pause<S>>, &mut Expiry)> {
         None
     }
 }
@@ -63,7 +63,7 @@ impl<S, W: Watch<S>, F: Future> Watch<S> for Cancel<W, F> {
         this.inner.poll_cancelled(Seal, cx)
     }
 
-    fn alarm(self: Pin<&mut Self>, _: Seal) -> Option<(Pin<&mut Nap<S>>, &mut Limit)> {
+    fn alarm(self: Pin<&mut Self>, _: Seal) -> Option<(Pin<&mut Pause<S>>, &mut Expiry)> {
         self.project().inner.alarm(Seal)
     }
 }
@@ -75,8 +75,8 @@ pin_project! {
         #[pin]
         inner: W,
         #[pin]
-        nap: Nap<S>,
-        set_for: Limit,
+        pause: Pause<S>,
+        set_for: Expiry,
     }
 }
 
@@ -84,8 +84,8 @@ impl<W, S> Alarm<W, S> {
     pub(crate) const fn new(inner: W) -> Self {
         Self {
             inner,
-            nap: Nap::Over,
-            set_for: Limit::Call,
+            pause: Pause::Over,
+            set_for: Expiry::Call,
         }
     }
 }
@@ -95,8 +95,8 @@ impl<S, W: Watch<S>> Watch<S> for Alarm<W, S> {
         self.project().inner.poll_cancelled(Seal, cx)
     }
 
-    fn alarm(self: Pin<&mut Self>, _: Seal) -> Option<(Pin<&mut Nap<S>>, &mut Limit)> {
+    fn alarm(self: Pin<&mut Self>, _: Seal) -> Option<(Pin<&mut Pause<S>>, &mut Expiry)> {
         let this = self.project();
-        Some((this.nap, this.set_for))
+        Some((this.pause, this.set_for))
     }
 }

@@ -64,7 +64,7 @@ impl<P: AsPolicy, R: Rng, C: Clock> Backoff<P, R, C> {
     pub fn decide<E: Classify + ?Sized>(&mut self, retries: u32, error: &E) -> Result<Retry, Stop> {
         self.tally.retries = retries;
         let (policy, verdict) = (self.policy.as_ref(), error.classify());
-        let reason = decision::retryable(policy, verdict)?;
+        let reason = policy.guard(verdict).reason().ok_or(Stop::Permanent)?;
         let plan = Plan::new(policy, reason, verdict.retry_after(), self.tally)?;
         let retry = plan.draw(&mut self.tally, || self.rng.next_u64());
         let left = decision::time_left(policy.deadline, self.start, &self.clock);

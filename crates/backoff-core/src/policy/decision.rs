@@ -4,7 +4,7 @@ use core::time::Duration;
 
 use super::jitter::Choice;
 use super::{LongRetryAfter, Policy, Retry};
-use crate::failure::{Reason, Stop, Verdict};
+use crate::failure::{Reason, Stop};
 use crate::time::{Clock, nanos};
 
 /// What a policy remembers of one call between decisions.
@@ -14,13 +14,6 @@ pub(crate) struct Tally {
     pub(crate) retries: u32,
     /// The schedule's previous wait in nanoseconds, or 0.
     pub(crate) previous: u64,
-}
-
-/// The reason for which `policy` would retry a failure.
-#[inline]
-pub(crate) fn retryable(policy: &Policy, verdict: Verdict) -> Result<Reason, Stop> {
-    let reason = verdict.reason().filter(|reason| policy.allows(*reason));
-    reason.ok_or(Stop::Permanent)
 }
 
 /// A retry that the count and the hint allow, before its jitter is drawn.

@@ -3,7 +3,7 @@ use core::time::Duration;
 
 use super::error::{PolicyError, or_panic};
 use super::{Growth, Jitter, Schedule};
-use crate::failure::{Reason, Reasons};
+use crate::failure::{Reason, Reasons, Verdict};
 use crate::time::nanos;
 
 /// Everything that decides a retry: the schedule, the limits, and how hints are treated.
@@ -30,7 +30,7 @@ pub struct Policy {
     retry_after_jitter: f64,
     /// `retry_after_jitter`, for `nanos::scale`.
     pub(crate) retry_after_fraction: u64,
-    only: Reasons,
+    pub(crate) only: Reasons,
 }
 
 /// A policy as every function takes it: `&Policy`, `Policy`, `Arc<Policy>` or any other
@@ -84,7 +84,7 @@ impl Policy {
             on_long_retry_after: LongRetryAfter::Stop,
             retry_after_jitter: 0.0,
             retry_after_fraction: 0,
-            only: const { Reasons::of(&Reason::ALL) },
+            only: Reasons::ALL,
         }
     }
 
@@ -181,8 +181,7 @@ impl Policy {
 
     /// Stops retrying these reasons. Those that were already left out stay so.
     ///
-    /// `.except(&[Reason::Timeout])` keeps a write from being made again after `.attempt_timeout`,
-    /// unless the call's `.policy_for` gives that reason a policy of its own.
+    /// `.except(&[Reason::Timeout])` keeps a write from being made again after `.attempt_timeout`.
     pub const fn except(mut self, reasons: &[Reason]) -> Self {
         self.only = self.only.without(Reasons::of(reasons));
         self
@@ -237,6 +236,13 @@ impl Policy {
     #[must_use]
     pub const fn allows(&self, reason: Reason) -> bool {
         self.only.contains(reason)
+    }
+
+    /// `verdict`, with any repeat forbidden that [`only`](Self::only) or [`except`](Self::except)
+    /// leaves out.
+    #[inline]
+    pub const fn guard(&self, verdict: Verdict) -> Verdict {
+        verdict.guarded(self.only)
     }
 
     /// As [`base_and_cap`](Self::base_and_cap), with an error in place of the panic.

@@ -4,7 +4,7 @@ mod clock;
 #[cfg(feature = "std")]
 mod manual;
 pub(crate) mod nanos;
-mod nap;
+mod pause;
 mod sleeper;
 mod timer;
 
@@ -13,6 +13,6 @@ pub use clock::StdClock;
 pub use clock::{Clock, NoClock};
 #[cfg(feature = "std")]
 pub use manual::{ManualClock, ManualSleep};
-pub(crate) use nap::Nap;
+pub(crate) use pause::Pause;
 pub use sleeper::Sleeper;
 pub use timer::{SleepFn, Timer};

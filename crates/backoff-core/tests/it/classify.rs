@@ -79,20 +79,22 @@ fn attached_verdict_outranks_the_cause_under_it() {
     let limited = anyhow::Error::new(Classified::retry_after(fmt::Error, secs(3))).context("a");
     assert_eq!(classify_error(limited.as_ref()), hint(secs(3)));
     let own = anyhow::Error::new(Classified::from(stopped(reset)));
-    assert_eq!(classify_error(own.as_ref()), Verdict::PERMANENT);
+    assert_eq!(classify_error(own.as_ref()).reason(), None);
     let boxed: Box<dyn Error> = Classified::permanent(reset()).into();
     assert_eq!(classify_error(&*boxed), Verdict::PERMANENT);
     let carried = io::Error::new(ErrorKind::TimedOut, Classified::permanent(fmt::Error));
     assert_eq!(carried.classify(), Verdict::PERMANENT);
 }
 
+const SPENT: Verdict = Verdict::retry(Reason::Other).with_repeat(backoff_core::Repeat::Elsewhere);
+
 #[test]
-fn stopped_stays_permanent_when_its_type_is_erased() {
+fn stopped_is_not_retried_when_its_type_is_erased() {
     let wrapped = anyhow::Error::new(stopped(reset)).context("outer");
-    assert_eq!(classify_error(wrapped.as_ref()), Verdict::PERMANENT);
+    assert_eq!(classify_error(wrapped.as_ref()), SPENT);
     assert_eq!(wrapped.root_cause().to_string(), "connection reset");
     let erased = anyhow::Error::new(stopped(|| anyhow::Error::new(reset())).erased());
-    assert_eq!(classify_error(erased.as_ref()), Verdict::PERMANENT);
+    assert_eq!(classify_error(erased.as_ref()), SPENT);
 }
 
 #[test]
@@ -118,7 +120,7 @@ fn classified_keeps_its_cause_reachable() {
     assert_eq!(error.classify(), Verdict::retry(Reason::Other));
     assert_eq!(error.to_string(), "connection reset");
     assert!(error.source().unwrap().is::<io::Error>());
-    assert!(format!("{error:?}").contains("reason: Some(Other)"));
+    assert!(format!("{error:?}").contains("Retry(Other)"));
     assert_eq!(error.get_ref().kind(), ErrorKind::ConnectionReset);
     assert_eq!(error.into_inner().kind(), ErrorKind::ConnectionReset);
 }
@@ -166,7 +168,14 @@ fn only_a_temporary_lookup_failure_is_retried() {
 fn passing_errors_of_the_system_that_have_no_kind_are_retried() {
     use libc::*;
     let verdict = |code: i32| io::Error::from_raw_os_error(code).classify();
-    for code in [EHOSTDOWN, ENETRESET, ENOBUFS, EMFILE, ENFILE] {
+    for code in [ENOBUFS, EMFILE, ENFILE] {
+        assert_eq!(
+            verdict(code),
+            NETWORK.with_fault(backoff_core::Fault::Local),
+            "{code}"
+        );
+    }
+    for code in [EHOSTDOWN, ENETRESET] {
         assert_eq!(verdict(code), NETWORK, "{code}");
     }
     for code in [EBADF, EACCES, ENOENT, ENOSPC, EIO] {

@@ -50,7 +50,7 @@ fn events(call: impl FnOnce()) -> Vec<Value> {
         .collect()
 }
 
-fn fail_with(text: &str, name: impl options::Shared<str>) {
+fn fail_with(text: &str, name: impl options::Name) {
     let call = blocking::retry_on(ManualClock::new(), POLICY, |_| Err::<(), _>(text));
     assert_eq!(call.logged(name).any_error().call(), Err(text));
 }
@@ -112,15 +112,6 @@ fn timeout_is_logged_without_an_error() {
 }
 
 #[test]
-fn name_may_have_its_type_erased() {
-    let name: Arc<dyn options::Shared<str> + Send + Sync> = Arc::new("op");
-    assert_eq!(
-        events(|| fail_with("boom", name))[0]["fields"]["operation"],
-        "op"
-    );
-}
-
-#[test]
 fn no_name_turns_logging_off() {
     assert_eq!(events(|| fail_with("boom", None::<&str>)).len(), 0);
 }
@@ -168,7 +159,7 @@ fn sources_follow_the_text_once_each_even_if_their_chain_loops() {
 fn long_wait_at_a_gate_is_not_silent_and_polling_is_no_warning() {
     for (hold, count) in [(secs(1), 1), (secs(1) / 2, 0)] {
         let events = events(|| {
-            let throttle = std::sync::Arc::new(Throttle::new());
+            let throttle = std::sync::Arc::new(backoff_throttle::Throttle::new());
             throttle.hold_until(hold);
             let settings = Settings::new(POLICY).logged("job").throttle(throttle);
             let poll = |attempt: Attempt| Ok::<_, Reason>(attempt.number());

@@ -1,5 +1,6 @@
 //! Core through its public API. The options and streams are held by the conformance suite.
 
+mod budget;
 mod builders;
 mod classify;
 mod config;
@@ -7,7 +8,6 @@ mod cut;
 mod divert;
 #[cfg(feature = "defmt")]
 mod format;
-mod lent;
 mod logged;
 mod manual;
 mod overlay;

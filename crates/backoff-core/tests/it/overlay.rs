@@ -74,8 +74,9 @@ fn a_field_changes_only_itself() {
         ("only = 'none'", OURS.only(&[])),
         (
             "preset = 'default'\nmax_attempts = 2",
-            Policy::DEFAULT.max_attempts(2),
+            Policy::DEFAULT.max_attempts(2).except(&[Reason::Timeout]),
         ),
+        ("preset = 'model_call'\nonly = 'all'", Policy::MODEL_CALL),
     ] {
         assert_eq!(over(text, OURS), Ok(expected), "{text}");
     }

@@ -76,7 +76,7 @@ fn it_becomes_the_callers_error_but_never_an_earlier_attempts() {
         assert_eq!(stopped().is_fresh(), fresh);
         assert_eq!(stopped().map(|error| Own::Io(error.kind())).flatten(), own);
         let error = io::Error::from(stopped());
-        assert_eq!((error.kind(), error.classify()), (kind, Verdict::PERMANENT));
+        assert_eq!((error.kind(), error.classify().reason()), (kind, None));
         assert_eq!(error.to_string(), stopped().to_string());
     }
 }
@@ -136,7 +136,7 @@ fn unfinished_polling_shows_its_stop_once_and_stays_permanent() {
     let erased = anyhow::Error::new(poll());
     assert_eq!(format!("{erased:#}").matches("stopped after").count(), 1);
     assert!(erased.root_cause().is::<io::Error>());
-    assert_eq!(classify_error(erased.as_ref()), Verdict::PERMANENT);
+    assert_eq!(classify_error(erased.as_ref()).reason(), None);
 
     let error = io::Error::from(poll());
     assert_eq!(

@@ -45,6 +45,7 @@ pub(super) struct Ticket {
     /// Its place in the ledger, or among the probes.
     number: u64,
     pub(super) began: Duration,
+    pub(super) is_committed: bool,
 }
 
 #[derive(Debug)]
@@ -52,8 +53,10 @@ pub(super) struct Circuit {
     phase: Phase,
     /// How often it has opened or closed.
     changes: u64,
-    /// When an attempt last succeeded.
-    pub(super) well_at: Option<Duration>,
+    /// When an attempt last got an answer, and about how long that usually takes.
+    answered: Option<(Duration, Duration)>,
+    /// How long the latest failure had lasted, if it came after its answer had begun.
+    broke_after: Option<Duration>,
 }
 
 #[derive(Debug)]
@@ -69,6 +72,8 @@ struct Probing {
     probes: u32,
     is_running: bool,
     answers: u32,
+    /// When the oldest probe whose answer is still arriving will have outlasted the failures.
+    proven_at: Option<Duration>,
 }
 
 impl Circuit {
@@ -76,7 +81,8 @@ impl Circuit {
         Self {
             phase: Phase::Closed(Ledger::new()),
             changes: 0,
-            well_at: None,
+            answered: None,
+            broke_after: None,
         }
     }
 
@@ -117,23 +123,58 @@ impl Circuit {
             changes: self.changes,
             number,
             began: now,
+            is_committed: false,
         }
     }
 
-    /// A stream has begun well. That settles a probe, but the ledger waits to see how it ends.
-    pub(super) fn commit(&mut self, ticket: Ticket, now: Duration, set: &Thresholds) {
-        self.well_at = Some(now);
-        if let Phase::Open(_) = self.phase {
-            self.end(ticket, Sign::Well, now, set);
+    /// Whether an attempt that ran out of time had a fair chance: it was given longer than answers
+    /// have been taking, and none came meanwhile.
+    pub(super) fn has_hung(&self, ticket: Ticket, now: Duration) -> bool {
+        let lasted = now.saturating_sub(ticket.began);
+        let (answered_at, usual) = self.answered.unwrap_or_default();
+        answered_at <= ticket.began && lasted > usual
+    }
+
+    /// The estimate at most halves or doubles at a time, so it follows the median and no outlier.
+    fn note_answer(&mut self, ticket: Ticket, now: Duration) {
+        let took = now
+            .saturating_sub(ticket.began)
+            .max(Duration::from_millis(1));
+        let usual = self.answered.map_or(took, |(_, usual)| usual);
+        self.answered = Some((now, took.clamp(usual / 2, usual.saturating_mul(2))));
+    }
+
+    /// An answer has begun. A probe has passed once it gets further than the failures did, which is
+    /// now, unless they too had begun. The ledger waits to see how it ends.
+    pub(super) fn commit(&mut self, ticket: &mut Ticket, now: Duration, set: &Thresholds) {
+        self.note_answer(*ticket, now);
+        ticket.is_committed = true;
+        if let (Phase::Open(probing), true) = (&mut self.phase, ticket.changes == self.changes) {
+            let outlast = |broke: Duration| broke.saturating_mul(2).max(set.first_pause);
+            let needed = self.broke_after.map_or(Duration::ZERO, outlast);
+            (probing.proven_at).get_or_insert(ticket.began.saturating_add(needed));
+            self.close_if_proven(now);
         }
+    }
+
+    pub(super) fn close_if_proven(&mut self, now: Duration) -> &mut Self {
+        if matches!(self.phase, Phase::Open(Probing { proven_at: Some(at), .. }) if at <= now) {
+            self.phase = Phase::Closed(Ledger::new());
+            self.changes += 1;
+        }
+        self
     }
 
     pub(super) fn end(&mut self, ticket: Ticket, sign: Sign, now: Duration, set: &Thresholds) {
         if ticket.changes != self.changes {
             return;
         }
-        if sign == Sign::Well {
-            self.well_at = Some(now);
+        match sign {
+            Sign::Well if !ticket.is_committed => self.note_answer(ticket, now),
+            Sign::Unwell => {
+                self.broke_after = (ticket.is_committed).then(|| now.saturating_sub(ticket.began));
+            }
+            _ => {}
         }
         let next = match &mut self.phase {
             Phase::Closed(ledger) => ledger.end(ticket.number, sign, now, set).then(|| {
@@ -142,6 +183,7 @@ impl Circuit {
                     probes: 0,
                     is_running: false,
                     answers: 0,
+                    proven_at: None,
                 })
             }),
             Phase::Open(probing) => {
@@ -160,7 +202,7 @@ impl Probing {
     fn end(&mut self, probe: Ticket, sign: Sign, set: &Thresholds) -> bool {
         match sign {
             Sign::Answered => self.answers += 1,
-            Sign::Unwell => self.answers = 0,
+            Sign::Unwell => (self.answers, self.proven_at) = (0, None),
             _ => {}
         }
         if probe.number == u64::from(self.probes) {

@@ -1,23 +1,16 @@
 //! The breaker as a gate: what each outcome says of the server, and the log of its changes.
 
-use std::time::Duration;
-
-use backoff_core::gate::{Admission, Ask, Outcome, Report};
-use backoff_core::{Clock, Gate, Reason, Stop};
+use backoff_core::gate::{Admission, Ask, Outcome, Permit, Report};
+use backoff_core::{Clock, Fault, Gate, Reason, Stop};
 
 use super::circuit::{Circuit, Ticket};
 use super::ledger::Sign;
 use super::{Breaker, BreakerState};
-use crate::lock::lock;
-
-/// An attempt that the call's timeout ends sooner than this had no fair chance.
-const SHORTEST_HANG: Duration = Duration::from_secs(1);
 
 /// The [`Pass`](Gate::Pass) of a [`Breaker`].
 #[derive(Debug, Default)]
 pub struct BreakerPass {
     ticket: Option<Ticket>,
-    is_committed: bool,
     has_failed: bool,
 }
 
@@ -35,13 +28,15 @@ impl Gate for Breaker {
 
     fn admit(&self, pass: &mut BreakerPass, ask: &Ask<'_>) -> Admission {
         let (now, set) = (ask.now(), &self.thresholds);
-        self.change(|circuit| match circuit.refuses_for(now, set) {
-            Some(left) => Admission::Refuse(Stop::Unavailable(left)),
-            None => {
-                pass.ticket = Some(circuit.begin(pass.has_failed, now, set));
-                Admission::Go
-            }
-        })
+        self.change(
+            |circuit| match circuit.close_if_proven(now).refuses_for(now, set) {
+                Some(left) => Admission::Refuse(Stop::Unavailable(left)),
+                None => {
+                    pass.ticket = Some(circuit.begin(pass.has_failed, now, set));
+                    Admission::Go
+                }
+            },
+        )
     }
 
     fn reserve(&self, _: &mut BreakerPass, ask: &Ask<'_>) -> Result<(), Stop> {
@@ -49,29 +44,31 @@ impl Gate for Breaker {
     }
 
     fn commit(&self, pass: &mut BreakerPass, clock: &dyn Clock) {
-        pass.is_committed = true;
-        if let Some(ticket) = pass.ticket {
+        if let Some(ticket) = &mut pass.ticket {
             let now = clock.now();
             self.change(|circuit| circuit.commit(ticket, now, &self.thresholds));
         }
+    }
+
+    fn detach(&self, pass: &mut BreakerPass, _: &dyn Clock) -> Option<Permit> {
+        let (breaker, mut pass) = (self.handle(), std::mem::take(pass));
+        Some(Permit::new(move |report| breaker.end(&mut pass, report)))
     }
 
     fn end(&self, pass: &mut BreakerPass, report: &Report<'_>) {
         let Some(ticket) = pass.ticket.take() else {
             return;
         };
-        let is_committed = std::mem::take(&mut pass.is_committed);
         let now = report.now().unwrap_or(ticket.began);
         self.change(|circuit| {
-            let has_hung = now.saturating_sub(ticket.began) >= SHORTEST_HANG
-                && circuit.well_at <= Some(ticket.began);
             let sign = match report.outcome() {
                 Outcome::Succeeded => Sign::Well,
-                Outcome::Failed(verdict) if self.counts(verdict.reason()) => Sign::Unwell,
-                Outcome::Failed(_) => Sign::Answered,
+                Outcome::Failed(verdict) => self.sign_of(verdict.fault()),
                 Outcome::NotMade => Sign::NotMade,
-                _ if is_committed => Sign::Well,
-                Outcome::Abandoned(Some(Stop::Deadline)) if has_hung => Sign::Unwell,
+                _ if ticket.is_committed => Sign::Well,
+                Outcome::Abandoned(Some(Stop::Deadline)) if circuit.has_hung(ticket, now) => {
+                    Sign::Unwell
+                }
                 _ => Sign::Dropped,
             };
             pass.has_failed |= sign == Sign::Unwell;
@@ -82,7 +79,7 @@ impl Gate for Breaker {
     /// It is no probe, since it may have begun before the breaker opened.
     fn overhear(&self, pass: &mut BreakerPass, report: &Report<'_>) {
         if let Some(now) = report.now() {
-            let mut circuit = lock(&self.circuit);
+            let mut circuit = self.circuit();
             pass.ticket = (circuit.state() == BreakerState::Closed)
                 .then(|| circuit.begin(pass.has_failed, now, &self.thresholds));
         }
@@ -91,13 +88,19 @@ impl Gate for Breaker {
 }
 
 impl Breaker {
-    fn counts(&self, reason: Option<Reason>) -> bool {
-        reason.is_some_and(|it| it != Reason::RateLimited && !self.ignored.contains(&it))
+    fn sign_of(&self, fault: Fault) -> Sign {
+        match fault {
+            Fault::Server(it) if it != Reason::RateLimited && !self.ignored.contains(&it) => {
+                Sign::Unwell
+            }
+            Fault::Local => Sign::NotMade,
+            _ => Sign::Answered,
+        }
     }
 
     /// Runs `step`, and then with no lock held announces any change of state.
     fn change<R>(&self, step: impl FnOnce(&mut Circuit) -> R) -> R {
-        let mut circuit = lock(&self.circuit);
+        let mut circuit = self.circuit();
         let before = circuit.state();
         let result = step(&mut circuit);
         let after = circuit.state();

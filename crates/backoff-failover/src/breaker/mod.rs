@@ -5,10 +5,10 @@ mod gate;
 mod ledger;
 mod thresholds;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
-use backoff_core::{Clock, Reason};
+use backoff_core::{Clock, GateError, Reason};
 
 use crate::lock::lock;
 pub use circuit::BreakerState;
@@ -40,12 +40,15 @@ use thresholds::Thresholds;
 /// minute opens it too. While open it refuses with [`Stop::Unavailable`](backoff_core::Stop), but
 /// for a [probe](Self::probe_after) now and then. The first that succeeds closes it.
 ///
-/// Rate limits, permanent errors and calls that are dropped or cancelled are never failures. An
-/// attempt that the call's `.timeout` ends is one only if it ran for a second, in which no other
-/// succeeded. Its callers must read the same clock, as all the std adapters do.
+/// It counts what happened to each attempt, whether or not the call may be repeated. Rate limits, a
+/// request's own faults, this process's, and calls that are dropped or cancelled are never failures.
+/// An attempt that the call's `.timeout` ends is one only if it ran for longer than answers have been
+/// taking, and none came meanwhile. Its callers must read the same clock, as all the std adapters do.
 #[derive(Debug)]
 pub struct Breaker {
-    circuit: Mutex<Circuit>,
+    /// Made at the first use, since a constant cannot. An attempt that outlives its call, and so the
+    /// breaker's borrow, keeps it too.
+    circuit: OnceLock<Arc<Mutex<Circuit>>>,
     thresholds: Thresholds,
     ignored: &'static [Reason],
     name: &'static str,
@@ -61,9 +64,7 @@ macro_rules! threshold {
         #[track_caller]
         pub const fn $name(mut self, $($value: $type),*) -> Self {
             $(self.thresholds.$field = $value;)*
-            if let Err(error) = self.thresholds.check() {
-                panic!("{}", error.as_str());
-            }
+            GateError::insist(self.thresholds.check());
             self
         }
 
@@ -71,7 +72,7 @@ macro_rules! threshold {
         ///
         /// # Errors
         /// Where that would panic.
-        pub fn $try_name(mut self, $($value: $type),*) -> Result<Self, backoff_core::GateError> {
+        pub fn $try_name(mut self, $($value: $type),*) -> Result<Self, GateError> {
             $(self.thresholds.$field = $value;)*
             self.thresholds.check().map(|()| self)
         }
@@ -83,7 +84,7 @@ impl Breaker {
     #[must_use]
     pub const fn new() -> Self {
         Self {
-            circuit: Mutex::new(Circuit::new()),
+            circuit: OnceLock::new(),
             thresholds: Thresholds::DEFAULT,
             ignored: &[],
             name: "",
@@ -151,20 +152,38 @@ impl Breaker {
     /// What it is doing. Only attempts change that, so with no callers it stays open.
     #[must_use]
     pub fn state(&self) -> BreakerState {
-        lock(&self.circuit).state()
+        self.circuit().state()
     }
 
     /// How long until it lets an attempt through, or `None` if it would now.
     #[must_use]
     pub fn refuses_for(&self, clock: &dyn Clock) -> Option<Duration> {
         let now = clock.now();
-        lock(&self.circuit).refuses_for(now, &self.thresholds)
+        self.circuit().refuses_for(now, &self.thresholds)
     }
 
     /// How often it has gone from closed to open.
     #[must_use]
     pub fn times_opened(&self) -> u64 {
-        lock(&self.circuit).times_opened()
+        self.circuit().times_opened()
+    }
+
+    fn shared(&self) -> &Arc<Mutex<Circuit>> {
+        (self.circuit).get_or_init(|| Arc::new(Mutex::new(Circuit::new())))
+    }
+
+    fn circuit(&self) -> MutexGuard<'_, Circuit> {
+        lock(self.shared())
+    }
+
+    /// Another handle to the same breaker.
+    fn handle(&self) -> Self {
+        let (circuit, owner) = (Arc::clone(self.shared()).into(), self.owner.clone());
+        Self {
+            circuit,
+            owner,
+            ..*self
+        }
     }
 }
 

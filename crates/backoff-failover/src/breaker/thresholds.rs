@@ -26,21 +26,28 @@ impl Thresholds {
 
     pub(super) const fn check(&self) -> Result<(), GateError> {
         let (first, longest) = (self.first_pause, self.longest_pause);
-        Err(GateError::new(
-            if !(self.failure_ratio >= 0.01 && self.failure_ratio <= 0.99) {
-                "a breaker's `failure_ratio` must be from 0.01 to 0.99"
-            } else if self.min_failures == 0 || self.min_failures > 1000 {
-                "a breaker's `min_failures` must be from 1 to 1,000"
-            } else if self.ride_out.as_nanos() > DAY.as_nanos() {
-                "a breaker's `ride_out` must be at most a day"
-            } else if first.as_millis() == 0 || longest.as_nanos() > DAY.as_nanos() {
-                "a breaker's `probe_after` must be from a millisecond to a day"
-            } else if first.as_nanos() > longest.as_nanos() {
-                "a breaker's `probe_after` must have `first` at most `longest`"
-            } else {
-                return Ok(());
-            },
-        ))
+        GateError::unless(&[
+            (
+                matches!(self.failure_ratio, 0.01..=0.99),
+                "a breaker's `failure_ratio` must be from 0.01 to 0.99",
+            ),
+            (
+                matches!(self.min_failures, 1..=1000),
+                "a breaker's `min_failures` must be from 1 to 1,000",
+            ),
+            (
+                self.ride_out.as_nanos() <= DAY.as_nanos(),
+                "a breaker's `ride_out` must be at most a day",
+            ),
+            (
+                first.as_millis() > 0 && longest.as_nanos() <= DAY.as_nanos(),
+                "a breaker's `probe_after` must be from a millisecond to a day",
+            ),
+            (
+                first.as_nanos() <= longest.as_nanos(),
+                "a breaker's `probe_after` must have `first` at most `longest`",
+            ),
+        ])
     }
 
     /// The time from one probe's start to the next, after this many since the breaker opened.

@@ -205,18 +205,21 @@ fn timeouts_from_an_outage_that_is_over_do_not_open_it() {
 }
 
 #[test]
-fn call_timeout_counts_only_after_a_second_with_no_success() {
+fn call_timeout_counts_only_if_answers_take_less_and_none_came_meanwhile() {
     for (lasts, other, state) in [
-        (1000, DROPPED, Open),
-        (999, DROPPED, Closed),
-        (1000, UP, Closed),
+        (201, DROPPED, Open),
+        (200, DROPPED, Closed),
+        (5000, UP, Closed),
     ] {
         let rig = Rig::of(Breaker::new().min_failures(1).ride_out(Duration::ZERO));
+        let mut answered = rig.begin();
+        rig.pass(200);
+        rig.end(&mut answered, UP);
         let (mut earlier, mut pass) = (rig.begin(), rig.begin());
         rig.pass(lasts);
         rig.end(&mut earlier, other);
         rig.end(&mut pass, OUT_OF_TIME);
-        assert_eq!(rig.breaker.state(), state);
+        assert_eq!(rig.breaker.state(), state, "{lasts} ms, {other:?}");
     }
 }
 

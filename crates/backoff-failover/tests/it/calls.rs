@@ -253,7 +253,10 @@ fn blocking_call_fails_over_alike() {
 #[test]
 fn no_targets_is_an_error_and_debug_shows_no_key() {
     let error = Failover::<()>::new([]).unwrap_err();
-    assert_eq!(error.to_string(), "a failover needs at least one target");
+    assert_eq!(
+        error.to_string(),
+        "a failover needs at least one target, and at most 65,535"
+    );
     let failover = Failover::new([Target::new("a", "secret")]).unwrap();
     assert_eq!(
         format!("{failover:?}"),

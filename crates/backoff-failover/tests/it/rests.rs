@@ -213,6 +213,7 @@ async fn retry_that_waits_for_a_resting_target_sees_it_come_back() {
 #[tokio::test(start_paused = true)]
 async fn failure_is_permanent_once_every_target_has_turned_the_call_away() {
     let world = World::new([Some(Spent), Some(TooLong)]);
-    let stopped = world.call(POLICY.max_attempts(2)).await.unwrap_err();
+    let stopped = world.call(POLICY.max_attempts(3)).await.unwrap_err();
     assert_eq!((stopped.stop(), stopped.reason()), (Stop::Permanent, None));
+    assert_eq!(stopped.attempts(), 2);
 }

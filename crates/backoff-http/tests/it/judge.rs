@@ -191,7 +191,8 @@ fn a_post_is_repeated_only_if_it_was_not_processed_or_is_safe() {
         );
         let is_retried = |exchange: &backoff_http::Exchange<'_>, status: u16| {
             let response = response(status, Version::HTTP_11, 0, None);
-            block_on(exchange.reply(response, None, ready)).unwrap().1 != PERMANENT
+            let (_, kind) = block_on(exchange.reply(response, None, ready)).unwrap();
+            matches!(kind, ReplyKind::Failure(verdict) if verdict.reason().is_some())
         };
         assert!(is_retried(&exchange, 429));
         assert_eq!(is_retried(&exchange, 503), is_safe);

@@ -32,7 +32,7 @@ fn a_conflict_is_retried() {
 fn x_should_retry_overrides_the_body() {
     let overloaded = json!({"error": {"type": "overloaded_error"}});
     let no = [("x-should-retry", "false")];
-    assert_eq!(verdict(529, &no, overloaded), PERMANENT);
+    assert_eq!(verdict(529, &no, overloaded).reason(), None);
     let invalid = json!({"error": {"type": "invalid_request_error"}});
     let yes = [("x-should-retry", "true")];
     assert_eq!(verdict(400, &yes, invalid), Verdict::retry(Reason::Other));

@@ -6,8 +6,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use backoff_core::Throttle;
-use backoff_core::gate::share::Member;
+use backoff_throttle::Throttle;
+use backoff_throttle::share::Member;
 pub use builder::Builder;
 use redis::Client;
 use tracing::subscriber::NoSubscriber;

@@ -1,8 +1,8 @@
 use std::net::TcpListener;
 use std::task::Waker;
 
-use backoff_core::Throttle;
-use backoff_core::gate::share::Digest;
+use backoff_throttle::Throttle;
+use backoff_throttle::share::Digest;
 
 use super::*;
 use crate::roster::Bell;

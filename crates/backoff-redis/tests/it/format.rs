@@ -3,8 +3,9 @@
 use std::task::Waker;
 use std::time::Duration;
 
-use backoff_core::gate::share::{Digest, Member, Note};
-use backoff_core::{Quota, Throttle};
+use backoff_core::Quota;
+use backoff_throttle::Throttle;
+use backoff_throttle::share::{Digest, Member, Note};
 use serde_json::Value;
 
 const FIXTURE: &str = include_str!("../fixtures/key-v1.txt");

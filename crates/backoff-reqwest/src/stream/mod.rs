@@ -1,30 +1,32 @@
 //! A streamed model call, retried.
 
 mod frames;
-mod once;
 mod reader;
 
 use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Duration;
 
-use backoff_http::Judge;
+use backoff_core::stream::retry_stream_on;
+use backoff_http::{Attempted, Judge, Reported};
 use backoff_llm::{EventKind, ModelStreams};
 use backoff_tokio::options::TypedSettings;
-use backoff_tokio::{Attempt, Restartable, Stopped, retry_stream};
+use backoff_tokio::{Attempt, Progress, Reason, Restartable, Stopped, TokioTimer};
 use futures_util::future::BoxFuture;
 use futures_util::stream::BoxStream;
-use futures_util::{FutureExt, Stream, StreamExt, TryFutureExt, TryStreamExt};
+use futures_util::{FutureExt, Stream, StreamExt, TryFutureExt};
 use reqwest::{Client, Request, RequestBuilder};
 
-use self::reader::{Item, Reading};
-use crate::attempt::{attempt, release_if_retried};
+use self::reader::Reading;
+use crate::attempt::{attempt, into_reqwest, release_if_retried};
+use crate::once::{BoxAttempt, on_its_own};
 use crate::replay::Replay;
 use crate::secrets::Secrets;
 use crate::setup::{Hook, Setup, shared_options};
 use crate::{Error, ModelEvent};
 
-type Opened<'a> = BoxFuture<'a, Result<BoxStream<'a, Result<Item, Error>>, Error>>;
+type Events<'a> = BoxStream<'a, Result<ModelEvent, Error>>;
+type Opening<'a> = BoxFuture<'a, Attempted<Events<'a>, Error>>;
 
 /// A retried stream of a model's events: add options, then call `into_stream`.
 /// [`RetryExt::retry_model_stream`](crate::RetryExt::retry_model_stream) makes one.
@@ -50,13 +52,15 @@ macro_rules! builder {
         let (policy, once) = $this.replay.limit(*$this.settings.policy());
         let (settings, idle) = ($this.settings.clone(), $this.idle_timeout);
         let cancelled = $this.setup.cancelled();
-        retry_stream(policy, $this.opener())
+        let mut open = $this.opener();
+        let open = move |attempt: Attempt| Reported::new(open(attempt), |events, _| events);
+        retry_stream_on(TokioTimer, policy, open)
             .gate(once)
             .options_of(settings)
             .observe(release_if_retried)
             .cancel_on(cancelled)
             .idle_timeout(idle)
-            .progress(Item::progress)
+            .progress(ModelEvent::progress)
     }};
 }
 
@@ -92,19 +96,28 @@ impl<'a, T> RetryModelStream<'a, T> {
         self
     }
 
-    fn opener(self) -> impl FnMut(Attempt) -> Opened<'a> + Send + use<'a, T> {
+    fn opener(self) -> impl FnMut(Attempt) -> Opening<'a> + Send + use<'a, T> {
         let (mut replay, idle) = (self.replay, self.idle_timeout);
         let shared = Arc::new((self.client, self.settings, self.setup, self.reading));
         move |this: Attempt| {
             let (request, shared) = (replay.next(), shared.clone());
             let time_left = this.remaining().into_iter().chain(idle).min();
             async move {
-                let (request, (client, settings, setup, reading)) = (request?, &*shared);
-                let secrets = Secrets::of(&request);
-                let send = |request: Request| client.execute(request).map_err(Error::transport);
-                let response = attempt(settings, setup, request, time_left, send).await?;
-                let judge = setup.judge.clone();
-                Ok(reader::read(response, reading.clone(), judge, secrets))
+                let (client, settings, setup, reading) = &*shared;
+                let secrets = request.as_ref().map(Secrets::of).unwrap_or_default();
+                let send = |request: Request| client.execute(request).err_into();
+                let opened = attempt((settings.policy(), setup), request, time_left, send).await;
+                let (reading, judge) = (reading.clone(), setup.judge.clone());
+                let is_safe = settings.policy().allows(Reason::ServerError);
+                opened.map(|it| {
+                    Ok(reader::read(
+                        into_reqwest(it?),
+                        reading,
+                        judge,
+                        secrets,
+                        is_safe,
+                    ))
+                })
             }
             .boxed()
         }
@@ -145,8 +158,36 @@ impl<'a> RetryModelStream<'a> {
     pub fn into_stream(
         self,
     ) -> impl Stream<Item = Result<ModelEvent, Stopped<Error>>> + Send + Unpin + 'a {
-        let items = builder!(self).into_stream();
-        items.map_ok(Item::into_event).boxed()
+        builder!(self).into_stream().boxed()
+    }
+
+    /// Opens the stream as one `attempt` of a retry of your own.
+    ///
+    /// Its replies and events are judged as usual, within its policy's `only` and `except`.
+    /// `on_response` runs, and its gates hear of quotas. Its other options take no part. Each event
+    /// comes with its [`progress`](ModelEvent::progress), for that retry's option of the same name.
+    ///
+    /// # Errors
+    /// If it does not open. Call [`Error::release`] on one that you go on to retry.
+    pub async fn open_once(
+        self,
+        attempt: Attempt,
+    ) -> Result<impl Stream<Item = Result<(ModelEvent, Progress), Error>> + Send + 'a, Error> {
+        let settings = self.settings.clone();
+        let events = on_its_own(&settings, self.opener()(attempt).await)?;
+        Ok(events.map(move |item| {
+            let event = on_its_own(&settings, item.into())?;
+            let progress = event.progress();
+            Ok((event, progress))
+        }))
+    }
+
+    /// As [`open_once`](Self::open_once), for an operation to return as it is. The call that runs it
+    /// then obeys this policy's guards, and tells its own gates of the quotas.
+    pub fn into_attempt(self, attempt: Attempt) -> BoxAttempt<'a, Events<'a>> {
+        let policy = *self.settings.policy();
+        let opening = Reported::new(self.opener()(attempt), |events, _| events);
+        BoxAttempt::new(opening.guarded_by(policy))
     }
 }
 
@@ -157,11 +198,6 @@ impl<'a> RetryModelStream<'a, Restartable<ModelEvent>> {
         self,
     ) -> impl Stream<Item = Result<Restartable<ModelEvent>, Stopped<Error>>> + Send + Unpin + 'a
     {
-        let items = builder!(self).restartable().into_stream();
-        let events = items.map_ok(|item| match item {
-            Restartable::Item(item) => Restartable::Item(item.into_event()),
-            Restartable::Restart(retry) => Restartable::Restart(retry),
-        });
-        events.boxed()
+        builder!(self).restartable().into_stream().boxed()
     }
 }

@@ -6,13 +6,12 @@ use std::sync::Arc;
 
 use backoff_http::Judge;
 use backoff_llm::{Ending, EventKind, Failure, StreamJudge};
-use backoff_tokio::Progress;
-use futures_util::stream::{self, BoxStream, StreamExt};
+use backoff_tokio::{Classify, Progress};
+use futures_util::stream::{self, BoxStream, StreamExt, TryStreamExt};
 use http::{HeaderMap, Method};
 use reqwest::Response;
 
 use super::frames::{Frame, Frames};
-use crate::attempt::judge_transport;
 use crate::secrets::Secrets;
 use crate::{Error, ModelEvent};
 
@@ -31,26 +30,6 @@ impl fmt::Debug for Reading<'_> {
     }
 }
 
-pub(super) struct Item {
-    /// `None` shows only that the server is alive.
-    event: Option<ModelEvent>,
-    is_whole: bool,
-}
-
-impl Item {
-    pub(super) const fn progress(&self) -> Progress {
-        let is_whole = self.is_whole;
-        match self.event {
-            Some(_) => Progress::Output { is_whole },
-            None => Progress::Heartbeat { is_whole },
-        }
-    }
-
-    pub(super) fn into_event(self) -> ModelEvent {
-        self.event.expect("a heartbeat is not delivered")
-    }
-}
-
 struct Reader<'a> {
     /// `None` once its body has ended.
     response: Option<Response>,
@@ -60,7 +39,7 @@ struct Reader<'a> {
     frames: Frames,
     judge: StreamJudge,
     held: Vec<ModelEvent>,
-    ready: VecDeque<Result<Item, Error>>,
+    ready: VecDeque<Result<ModelEvent, Error>>,
 }
 
 pub(super) fn read<'a>(
@@ -68,7 +47,8 @@ pub(super) fn read<'a>(
     reading: Reading<'a>,
     transport_judge: Judge<'a>,
     secrets: Secrets,
-) -> BoxStream<'a, Result<Item, Error>> {
+    is_safe_to_repeat: bool,
+) -> BoxStream<'a, Result<ModelEvent, Error>> {
     let reader = Box::new(Reader {
         frames: Frames::new(response.headers()),
         response: Some(response),
@@ -83,11 +63,15 @@ pub(super) fn read<'a>(
         let item = reader.next().await?;
         Ok(item.map(|item| (item, reader)))
     });
-    items.boxed()
+    let marked = move |mut error: Error| {
+        error.is_safe_to_repeat = is_safe_to_repeat;
+        error
+    };
+    items.map_err(marked).boxed()
 }
 
 impl Reader<'_> {
-    async fn next(&mut self) -> Result<Option<Item>, Error> {
+    async fn next(&mut self) -> Result<Option<ModelEvent>, Error> {
         loop {
             if let Some(item) = self.ready.pop_front() {
                 return item.map(Some);
@@ -124,13 +108,16 @@ impl Reader<'_> {
         if !self.judge.is_committed() {
             // The decoder gives each event the capacity of the largest so far.
             data.shrink_to_fit();
-            self.held.push(ModelEvent { name, data, kind });
+            self.held.push(ModelEvent::new(name, data, kind));
             return self.give(None, false);
         }
         for event in std::mem::take(&mut self.held) {
             self.give(Some(event), false);
         }
-        self.give(Some(ModelEvent { name, data, kind }), self.judge.is_whole());
+        self.give(
+            Some(ModelEvent::new(name, data, kind)),
+            self.judge.is_whole(),
+        );
     }
 
     /// What the provider said stands, even if its connection then broke.
@@ -147,13 +134,16 @@ impl Reader<'_> {
         let exchange = self
             .transport_judge
             .exchange(&Method::POST, &HeaderMap::new());
-        let error = broken.map(|error| judge_transport(&exchange, Error::transport(error), false));
+        let error = broken.map(Error::from).map(|error| {
+            let verdict = exchange.failed(&error, error.classify(), false);
+            error.with_verdict(verdict)
+        });
         self.ready.extend(error.map(Err));
     }
 
     fn fail(&mut self, Frame { name, data }: Frame, failure: Failure) {
         let kind = EventKind::Failure(failure.verdict());
-        let event = ModelEvent { name, data, kind };
+        let event = ModelEvent::new(name, data, kind);
         self.spoil(Error::in_stream(Some(event), failure, &self.secrets));
     }
 
@@ -164,6 +154,8 @@ impl Reader<'_> {
     }
 
     fn give(&mut self, event: Option<ModelEvent>, is_whole: bool) {
-        self.ready.push_back(Ok(Item { event, is_whole }));
+        let progress = Progress::Output { is_whole };
+        let event = event.map(|event| ModelEvent { progress, ..event });
+        (self.ready).push_back(Ok(event.unwrap_or(ModelEvent::heartbeat(is_whole))));
     }
 }

@@ -1,43 +1,61 @@
-//! One attempt: `poll_ready`, `call`, and the verdict on its error.
+//! A call's attempts: `poll_ready`, `call`, and the verdict on each error.
 
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
-use backoff_core::Classified;
+use backoff_core::{Attempt, Classified, Operation};
 use pin_project_lite::pin_project;
 use tower::Service;
 
 use super::classifier::Classifier;
+use crate::error::NEVER_READY;
+use crate::readiness::Readiness;
 
-pin_project! {
-    /// It owns its service, so that an attempt that is dropped leaves that service's queue.
-    pub(super) struct OneAttempt<S: Service<R>, R, C> {
-        #[pin]
-        stage: Stage<S, R, S::Future, S::Error>,
-        classifier: C,
+pub(super) struct Attempts<S: Service<R>, R, C> {
+    pub(super) service: Readiness<S, Classified<S::Error>>,
+    pub(super) request: R,
+    pub(super) classifier: C,
+    /// The error of a first attempt that has been made already.
+    pub(super) made: Option<S::Error>,
+}
+
+impl<S: Service<R> + Clone, R: Clone, C: Classifier<S::Error>> Operation for Attempts<S, R, C> {
+    type Future = OneAttempt<S, R, C>;
+
+    fn poll_ready(&mut self, cx: &mut Context<'_>) -> Poll<()> {
+        match self.made {
+            Some(_) => Poll::Ready(()),
+            None => (self.service).poll_ready(cx, |error| Classified::new(error, NEVER_READY)),
+        }
+    }
+
+    fn release(&mut self) {
+        self.service.release();
+    }
+
+    fn begin(&mut self, _: Attempt) -> Self::Future {
+        let failed = match self.made.take() {
+            Some(error) => judged(&self.classifier, error),
+            None => match self.service.take() {
+                Ok(mut service) => {
+                    let future = service.call(self.request.clone());
+                    let classifier = self.classifier.clone();
+                    return OneAttempt::Called { future, classifier };
+                }
+                Err(failure) => failure,
+            },
+        };
+        OneAttempt::Failed {
+            error: Some(failed),
+        }
     }
 }
 
 pin_project! {
-    #[project = StageProjection]
-    enum Stage<S, R, F, E> {
-        Unready { service: S, request: Option<R> },
-        Called { #[pin] future: F },
-        Failed { error: Option<E> },
-    }
-}
-
-impl<S: Service<R>, R, C> OneAttempt<S, R, C> {
-    pub(super) const fn new(service: S, request: R, classifier: C) -> Self {
-        let request = Some(request);
-        let stage = Stage::Unready { service, request };
-        Self { stage, classifier }
-    }
-
-    /// An attempt that has been made already.
-    pub(super) const fn failed(error: S::Error, classifier: C) -> Self {
-        let stage = Stage::Failed { error: Some(error) };
-        Self { stage, classifier }
+    #[project = Projection]
+    pub(super) enum OneAttempt<S: Service<R>, R, C> {
+        Called { #[pin] future: S::Future, classifier: C },
+        Failed { error: Option<Classified<S::Error>> },
     }
 }
 
@@ -45,22 +63,16 @@ impl<S: Service<R>, R, C: Classifier<S::Error>> Future for OneAttempt<S, R, C> {
     type Output = Result<S::Response, Classified<S::Error>>;
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        let mut this = self.project();
-        let result = loop {
-            match this.stage.as_mut().project() {
-                StageProjection::Unready { service, request } => {
-                    // By tower's contract, a service that cannot become ready is finished.
-                    ready!(service.poll_ready(cx)).map_err(Classified::permanent)?;
-                    let future = service.call(request.take().expect("a service is called once"));
-                    this.stage.set(Stage::Called { future });
-                }
-                StageProjection::Called { future } => break ready!(future.poll(cx)),
-                StageProjection::Failed { error } => break Err(error.take().expect("one poll")),
+        Poll::Ready(match self.project() {
+            Projection::Called { future, classifier } => {
+                ready!(future.poll(cx)).map_err(|error| judged(classifier, error))
             }
-        };
-        Poll::Ready(result.map_err(|error| {
-            let verdict = this.classifier.verdict(&error);
-            Classified::new(error, verdict)
-        }))
+            Projection::Failed { error } => Err(error.take().expect("a future completes once")),
+        })
     }
+}
+
+fn judged<E>(classifier: &impl Classifier<E>, error: E) -> Classified<E> {
+    let verdict = classifier.verdict(&error);
+    Classified::new(error, verdict)
 }

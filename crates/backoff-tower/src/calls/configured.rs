@@ -5,17 +5,17 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use backoff_core::options::{Alarm, Applied, Detailed, With};
-use backoff_core::{Classified, Policy, Retrying};
+use backoff_core::{Classified, Policy, Retrying, Stopped};
 use backoff_tokio::TokioTimer;
-use pin_project_lite::pin_project;
 use tokio::time::Sleep;
 use tower::{BoxError, Service};
 
-use super::attempt::OneAttempt;
+use super::attempt::{Attempts, OneAttempt};
 use super::{Calls, Classifier};
 use crate::error::last_error;
 use crate::layer::RetryService;
-use crate::lease::Lease;
+use crate::readiness::Readiness;
+use crate::started::Started;
 
 impl<S, R, C> Service<R> for RetryService<S, Calls<C>>
 where
@@ -32,29 +32,28 @@ where
     }
 
     fn call(&mut self, request: R) -> Self::Future {
-        ConfiguredFuture {
-            service: Lease::take(&mut self.inner),
+        let attempts = Attempts {
+            service: Readiness::take_from(&mut self.inner),
             request,
             classifier: self.kind.0.clone(),
-            call: Retrying::lent(TokioTimer, *self.options.policy()).options_of(&self.options),
-        }
+            made: None,
+        };
+        let call = Retrying::on(TokioTimer, *self.options.policy(), attempts);
+        ConfiguredFuture(Started::new(Box::pin(call.options_of(&self.options))))
     }
 }
 
-type Configured<Fut, E> =
-    Retrying<TokioTimer, (), Fut, With<Policy, Applied<'static, E>>, Detailed<E>, Alarm<(), Sleep>>;
+type Configured<Op, Fut, E> =
+    Retrying<TokioTimer, Op, Fut, With<Policy, Applied<'static, E>>, Detailed<E>, Alarm<(), Sleep>>;
 
-pin_project! {
-    /// A call through `RetryLayer::new(settings)`. It is `Send` exactly when its parts are.
-    #[must_use = "a call is made only when it is awaited"]
-    pub struct ConfiguredFuture<S: Service<R>, R, C> {
-        service: Lease<S>,
-        request: R,
-        classifier: C,
-        #[pin]
-        call: Configured<OneAttempt<S, R, C>, Classified<S::Error>>,
-    }
-}
+/// A call through `RetryLayer::new(settings)`. It is `Send` exactly when its parts are.
+#[must_use = "a call is retried only when it is awaited"]
+pub struct ConfiguredFuture<S: Service<R>, R, C>(
+    Started<
+        Configured<Attempts<S, R, C>, OneAttempt<S, R, C>, Classified<S::Error>>,
+        Result<S::Response, Stopped<Classified<S::Error>>>,
+    >,
+);
 
 impl<S, R, C> Future for ConfiguredFuture<S, R, C>
 where
@@ -65,10 +64,7 @@ where
     type Output = Result<S::Response, BoxError>;
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        let this = self.project();
-        let mut service = this.service.for_one_poll();
-        let attempt = |_| OneAttempt::new(service(), this.request.clone(), this.classifier.clone());
-        let result = this.call.poll_with(cx, attempt);
+        let result = self.get_mut().0.poll(cx);
         result.map_err(|stopped| last_error(stopped.map(|error| error.into_inner().into())))
     }
 }

@@ -11,9 +11,10 @@ use pin_project_lite::pin_project;
 use tokio::time::Instant;
 use tower::Service;
 
-use super::attempt::OneAttempt;
+use super::attempt::{Attempts, OneAttempt};
 use super::{Calls, Classifier};
 use crate::layer::RetryService;
+use crate::readiness::Readiness;
 
 impl<S, R, C> Service<R> for RetryService<S, Calls<C>, Arc<Policy>>
 where
@@ -56,16 +57,16 @@ pin_project! {
         request: R,
         classifier: C,
         #[pin]
-        phase: Phase<S::Future, OneAttempt<S, R, C>>,
+        phase: Phase<S::Future, Attempts<S, R, C>, OneAttempt<S, R, C>>,
     }
 }
 
 pin_project! {
     // A policy has no use for a success, so core's call is set up only after a failure.
     #[project = PhaseProjection]
-    enum Phase<F, A> {
+    enum Phase<F, Op, A> {
         First { #[pin] future: F, start: Option<Instant>, policy: Arc<Policy> },
-        Retries { #[pin] call: Retrying<TokioTimer, (), A, Policy> },
+        Retries { #[pin] call: Retrying<TokioTimer, Op, A, Policy> },
     }
 }
 
@@ -97,20 +98,19 @@ impl<S: Service<R> + Clone, R: Clone, C: Classifier<S::Error>> ResponseFuture<S,
         let call = loop {
             match this.phase.as_mut().project() {
                 PhaseProjection::First { start, policy, .. } => {
-                    let call = Retrying::lent(TokioTimer, what_is_left(**policy, *start));
+                    let attempts = Attempts {
+                        service: Readiness::new(this.service.clone()),
+                        request: this.request.clone(),
+                        classifier: this.classifier.clone(),
+                        made: first_error.take(),
+                    };
+                    let call = Retrying::on(TokioTimer, what_is_left(**policy, *start), attempts);
                     this.phase.set(Phase::Retries { call });
                 }
                 PhaseProjection::Retries { call } => break call,
             }
         };
-        let result = call.poll_with(cx, |_| {
-            let classifier = this.classifier.clone();
-            match first_error.take() {
-                Some(error) => OneAttempt::failed(error, classifier),
-                None => OneAttempt::new(this.service.clone(), this.request.clone(), classifier),
-            }
-        });
-        result.map_err(Classified::into_inner)
+        call.poll(cx).map_err(Classified::into_inner)
     }
 }
 

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use backoff_core::{Attempt, Reason, Stop, Stopped, Verdict};
+use backoff_core::{Attempt, Reason, Reporter, Stop, Stopped, Verdict};
+use backoff_http::{Attempted, ReadAhead, Reported, until_body_ends};
 use bytes::Bytes;
 use http::{Request, Response};
 use tokio::time::Instant;
@@ -14,7 +15,7 @@ use tower::{BoxError, Service};
 use super::{Grpc, status, timeout};
 use crate::layer::RetryService;
 use crate::requests::ResponseFuture;
-use crate::requests::call::{Call, Failed, Failure, ready};
+use crate::requests::call::{Call, Failed, Failure};
 use crate::requests::replay::Replay;
 
 const PREVIOUS_ATTEMPTS: &str = "grpc-previous-rpc-attempts";
@@ -35,24 +36,23 @@ where
     }
 
     fn call(&mut self, request: Request<Body>) -> Self::Future {
-        let mut call = Call::new(&self.options, &mut self.inner);
         let (rules, (head, body)) = (self.kind.clone(), request.into_parts());
         // Only the request's own timeout goes to the server, which would end a committed stream at
         // any other.
         let limit = timeout::read(&head.headers);
-        call.timeout = limit;
+        let call = Call::new(&self.options, &mut self.inner, limit);
         ResponseFuture::new(async move {
             let (rules, replay) = (&rules, &Replay::new(body, rules.max_bytes));
             let start = Instant::now();
             let time_left = move || limit.map(|limit| limit.saturating_sub(start.elapsed()));
-            let attempt = |mut service: S, attempt: Attempt| {
+            let attempt = |service: Result<S, Failure<Body>>, attempt: Attempt| {
                 let mut head = head.clone();
                 match attempt.number() - 1 {
                     0 => head.headers.remove(PREVIOUS_ATTEMPTS),
                     previous => head.headers.insert(PREVIOUS_ATTEMPTS, previous.into()),
                 };
-                async move {
-                    ready(&mut service).await?;
+                let made = async move {
+                    let mut service = service?;
                     if let Some(left) = time_left() {
                         timeout::write(&mut head.headers, left);
                     }
@@ -65,7 +65,8 @@ where
                         }
                         judged => judged,
                     }
-                }
+                };
+                Reported::new(async { Attempted::from(made.await) }, until_trailers)
             };
             let outcome = call.run(replay, timed_out, attempt).await;
             outcome.map_err(interrupted)?
@@ -92,6 +93,11 @@ fn judge(
         summary,
         rules.overruled(&status, ours),
     ))
+}
+
+/// A committed call is never retried, but its gates hear of the status that ends it.
+fn until_trailers(response: Response<Body>, reporter: &mut Reporter<'_>) -> Response<Body> {
+    until_body_ends(response.map(ReadAhead::new), reporter, status::of_trailers).map(Body::new)
 }
 
 fn timed_out() -> Failure<Body> {

@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::time::{Duration, SystemTime};
 
-use backoff_core::{Reason, Verdict};
+use backoff_core::{Fault, Reason, Repeat, Verdict, error_chain};
 use http::HeaderMap;
 use http::response::Parts;
 use tonic::metadata::MetadataMap;
@@ -11,8 +11,7 @@ use tonic::{Code, ConnectError, Status, TimeoutExpired};
 use tonic_types::StatusExt;
 use tower::timeout::error::Elapsed;
 
-use crate::requests::call::chain;
-use crate::requests::judging::{HYPER, was_not_sent};
+use crate::requests::transport::{classify, was_not_sent};
 
 pub(super) const USUAL_CODES: [Code; 1] = [Code::Unavailable];
 
@@ -31,8 +30,10 @@ const SHORTEST_PUSHBACK: Duration = Duration::from_millis(1);
 /// | --- | --- |
 /// | `Unavailable` | `ServerError` |
 /// | no connection, or one that broke, whatever code tonic gave it | `Network` |
-/// | any other code | permanent |
-/// | with a `grpc-retry-pushback-ms` that is negative or malformed | permanent |
+/// | any other code, or a `grpc-retry-pushback-ms` that is negative or malformed | not retried |
+///
+/// Gates still take `ResourceExhausted` for a rate limit, `DeadlineExceeded` for a timeout, and
+/// `Internal` and `Unknown` for the server's errors.
 ///
 /// The hint is the pushback or the delay of a `google.rpc.RetryInfo`, whichever is longer.
 /// A status does not show whether its call was committed, so the call must be safe to repeat.
@@ -40,11 +41,8 @@ pub fn classify_status(status: &Status) -> Verdict {
     classify_status_with(status, &USUAL_CODES)
 }
 
-/// As [`classify_status`], retrying `codes` in place of `Unavailable` alone.
-///
-/// `ResourceExhausted` is `RateLimited`, so a throttle slows down for it. `DeadlineExceeded` is
-/// `Timeout`; `Internal` and `Unknown` are `ServerError`; the rest are `Other`. A call that never
-/// reached a server is retried whatever the codes.
+/// As [`classify_status`], retrying `codes` in place of `Unavailable` alone. A call that never
+/// reached a server is retried whatever they are.
 pub fn classify_status_with(status: &Status, codes: &[Code]) -> Verdict {
     match status.source().and_then(|error| of_transport(error, codes)) {
         Some((_, verdict)) => verdict,
@@ -57,7 +55,8 @@ fn of_code(code: Code, codes: &[Code]) -> Verdict {
         Code::Unavailable | Code::Internal | Code::Unknown => Reason::ServerError,
         Code::ResourceExhausted => Reason::RateLimited,
         Code::DeadlineExceeded => Reason::Timeout,
-        _ => Reason::Other,
+        _ if codes.contains(&code) => Reason::Other,
+        _ => return Verdict::PERMANENT,
     };
     if_chosen(code, codes, Verdict::retry(reason))
 }
@@ -65,7 +64,7 @@ fn of_code(code: Code, codes: &[Code]) -> Verdict {
 fn if_chosen(code: Code, codes: &[Code], verdict: Verdict) -> Verdict {
     match codes.contains(&code) {
         true => verdict,
-        false => Verdict::PERMANENT,
+        false => verdict.with_repeat(Repeat::Never),
     }
 }
 
@@ -78,7 +77,7 @@ fn hinted(verdict: Verdict, status: &Status) -> Verdict {
     let pushback = match (millis, values.next()) {
         (None, _) => Duration::ZERO,
         (Some(Some(millis)), None) => Duration::from_millis(millis).max(SHORTEST_PUSHBACK),
-        _ => return Verdict::PERMANENT,
+        _ => return verdict.with_repeat(Repeat::Never),
     };
     let is_small = status.details().len() <= MAX_DETAILS_BYTES;
     let info = is_small.then(|| status.get_details_retry_info()?.retry_delay);
@@ -113,6 +112,16 @@ pub(super) fn of_head(head: &mut Parts, codes: &[Code]) -> Option<(Status, Verdi
     Some((Status::new(code, head.status.to_string()), verdict))
 }
 
+/// The verdict on a committed call that ends with these trailers, unless it succeeded.
+pub(super) fn of_trailers(trailers: Option<&HeaderMap>) -> Option<Verdict> {
+    let mut trailers = trailers.cloned().unwrap_or_default();
+    drop_unreadable_details(&mut trailers);
+    match Status::from_header_map(&trailers) {
+        Some(status) => (status.code() != Code::Ok).then(|| classify_status(&status)),
+        None => Some(Verdict::retry(Reason::StreamIncomplete)),
+    }
+}
+
 /// tonic panics on details that are not base64.
 fn drop_unreadable_details(headers: &mut HeaderMap) {
     if headers.contains_key(DETAILS) {
@@ -139,13 +148,17 @@ pub(super) fn of_error(error: &(dyn Error + 'static), codes: &[Code]) -> (Status
 /// The code that gRPC's protocol gives a failure of the transport. tonic's own differs: it calls a
 /// broken connection `Unknown` or `Cancelled`, and its timeout `Cancelled`.
 fn of_transport(error: &(dyn Error + 'static), codes: &[Code]) -> Option<(Code, Verdict)> {
-    if was_not_sent(error) || chain(error).any(|link| link.is::<ConnectError>()) {
-        return Some((Code::Unavailable, Verdict::retry(Reason::Network)));
+    if was_not_sent(error) || error_chain(error).any(|link| link.is::<ConnectError>()) {
+        let verdict = match classify(error).fault() {
+            Fault::Local => Verdict::retry(Reason::Network).with_fault(Fault::Local),
+            _ => Verdict::retry(Reason::Network),
+        };
+        return Some((Code::Unavailable, verdict));
     }
-    if let Some(code) = chain(error).find_map(code_of_one_call) {
+    if let Some(code) = error_chain(error).find_map(code_of_one_call) {
         return Some((code, of_code(code, codes)));
     }
-    let verdict = Verdict::retry((HYPER.sending)(error).reason()?);
+    let verdict = Verdict::retry(classify(error).reason()?);
     Some((
         Code::Unavailable,
         if_chosen(Code::Unavailable, codes, verdict),

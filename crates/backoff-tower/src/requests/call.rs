@@ -1,22 +1,26 @@
 //! A call that ends in an `http::Response`, whoever judges it: HTTP's rules or gRPC's.
 
-use std::error::Error;
 use std::fmt;
-use std::future::poll_fn;
-use std::pin::pin;
+use std::marker::PhantomData;
+use std::task::{Context, Poll};
 use std::time::Duration;
 
-use backoff_core::gate::{Gates, SharedGate};
+use backoff_core::gate::SharedGate;
 use backoff_core::options::TypedSettings;
-use backoff_core::{Attempt, Classified, Retrying, Settings, Stopped, Verdict};
+use backoff_core::{
+    Attempt, AttemptFuture, Classified, Classify, Operation, Retrying, Settings, Stopped, Verdict,
+    error_chain,
+};
+use backoff_http::{Attempted, Exchange, ReadAhead};
 use backoff_tokio::TokioTimer;
 use http::Response;
+use http_body::Body;
+use tower::timeout::error::Elapsed;
 use tower::{BoxError, Service};
 
-use crate::lease::Lease;
-
-/// A chain is followed this far, so that one that loops cannot hang.
-const MAX_LINKS: usize = 256;
+use super::transport::Transport;
+use crate::error::NEVER_READY;
+use crate::readiness::Readiness;
 
 pub(crate) type Failure<B> = Classified<Failed<B>>;
 
@@ -35,6 +39,10 @@ impl<B> Failed<B> {
     pub(crate) fn reply(response: Response<B>, summary: String, verdict: Verdict) -> Failure<B> {
         Classified::new(Self::Reply(Box::new(response), summary), verdict)
     }
+
+    pub(super) fn timed_out(exchange: &Exchange<'_>) -> Failure<B> {
+        Self::error(Elapsed::new(), exchange.timed_out())
+    }
 }
 
 impl<B> fmt::Display for Failed<B> {
@@ -42,75 +50,104 @@ impl<B> fmt::Display for Failed<B> {
         match self {
             Self::Reply(_, summary) => f.write_str(summary),
             // The outer links say only that a request failed, and perhaps to which URL.
-            Self::Error(error) => chain(&**error)
-                .last()
-                .map_or(Ok(()), |it| write!(f, "{it}")),
+            Self::Error(error) => {
+                (error_chain(&**error).last()).map_or(Ok(()), |it| write!(f, "{it}"))
+            }
         }
     }
 }
 
-pub(crate) fn chain<'a>(
-    error: &'a (dyn Error + 'static),
-) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
-    std::iter::successors(Some(error), |link| (*link).source()).take(MAX_LINKS)
+/// One attempt by HTTP's rules.
+pub(super) async fn http_attempt<B: Body<Error: Into<BoxError> + Send> + Unpin + Send + 'static>(
+    exchange: Exchange<'_>,
+    sent: impl Future<Output = Result<Response<B>, Transport>>,
+    attempt: Attempt,
+) -> Attempted<Response<ReadAhead<B>>, Failure<ReadAhead<B>>> {
+    let attempted = exchange.attempt(sent, attempt.remaining()).await;
+    attempted.map(|result| {
+        result.map_err(|failed| match (failed.classify(), failed.into_inner()) {
+            (verdict, backoff_http::Failed::Reply(response)) => {
+                let summary = format!("HTTP {}", response.status());
+                Failed::reply(*response, summary, verdict)
+            }
+            (verdict, backoff_http::Failed::Transport(error)) => Failed::error(error.0, verdict),
+        })
+    })
 }
 
-/// By tower's contract, a service that cannot become ready is finished.
-pub(crate) async fn ready<S, R, B>(service: &mut S) -> Result<(), Failure<B>>
+/// Gives each attempt to `make`, with a service that is ready for an `R`.
+struct Attempts<S, R, B, F> {
+    service: Readiness<S, Failure<B>>,
+    make: F,
+    request: PhantomData<fn(R)>,
+}
+
+impl<S, R, B, F, Fut> Operation for Attempts<S, R, B, F>
 where
-    S: Service<R, Error: Into<BoxError>>,
+    S: Service<R, Error: Into<BoxError>> + Clone,
+    F: FnMut(Result<S, Failure<B>>, Attempt) -> Fut,
 {
-    let permanent = |error: S::Error| Failed::error(error, Verdict::PERMANENT);
-    poll_fn(|cx| service.poll_ready(cx).map_err(permanent)).await
+    type Future = Fut;
+
+    fn poll_ready(&mut self, cx: &mut Context<'_>) -> Poll<()> {
+        (self.service).poll_ready(cx, |error| Failed::error(error, NEVER_READY))
+    }
+
+    fn release(&mut self) {
+        self.service.release();
+    }
+
+    fn begin(&mut self, attempt: Attempt) -> Fut {
+        (self.make)(self.service.take(), attempt)
+    }
 }
 
 pub(crate) struct Call<S, B> {
     settings: TypedSettings<'static, Failure<B>>,
-    service: Lease<S>,
-    /// The request's own limit on the whole call.
-    pub(crate) timeout: Option<Duration>,
+    service: Readiness<S, Failure<B>>,
 }
 
 impl<S: Clone, B> Call<S, B> {
-    pub(crate) fn new(settings: &Settings, inner: &mut S) -> Self {
+    /// `timeout` is the request's own limit on the whole call, which replaces that of the settings.
+    pub(crate) fn new(settings: &Settings, inner: &mut S, timeout: Option<Duration>) -> Self {
         Self {
-            settings: settings.into(),
-            service: Lease::take(inner),
-            timeout: None,
+            settings: timeout
+                .into_iter()
+                .fold(settings.into(), TypedSettings::timeout),
+            service: Readiness::take_from(inner),
         }
-    }
-
-    pub(crate) fn gates(&self) -> Gates<'static> {
-        self.settings.gates().clone()
     }
 
     /// The last attempt's response or error, or else why there is none. A response that is a
     /// failure has the `Stop` in its extensions.
     ///
     /// `body` is asked about a retry after every other gate, so its consent is the decision.
-    pub(crate) async fn run<Fut: Future<Output = Result<Response<B>, Failure<B>>>>(
-        mut self,
+    pub(crate) async fn run<R, Fut>(
+        self,
         body: impl SharedGate,
         timed_out: impl FnMut() -> Failure<B>,
-        mut attempt: impl FnMut(S, Attempt) -> Fut,
-    ) -> Result<Result<Response<B>, BoxError>, Stopped<BoxError>> {
-        let call = Retrying::lent(TokioTimer, *self.settings.policy())
+        make: impl FnMut(Result<S, Failure<B>>, Attempt) -> Fut,
+    ) -> Result<Result<Response<B>, BoxError>, Stopped<BoxError>>
+    where
+        S: Service<R, Error: Into<BoxError>>,
+        Fut: AttemptFuture<Output = Result<Response<B>, Failure<B>>>,
+    {
+        let (service, request) = (self.service, PhantomData);
+        let attempts = Attempts {
+            service,
+            make,
+            request,
+        };
+        let call = Retrying::on(TokioTimer, *self.settings.policy(), attempts)
             .options_of(self.settings)
             .gate(body)
-            .timeout(self.timeout)
             .timeout_error(timed_out)
             .on_retry(|failure: &Failure<B>, _| {
                 if let Failed::Reply(response, _) = failure.get_ref() {
                     backoff_http::release(response.extensions());
                 }
             });
-        let mut call = pin!(call);
-        poll_fn(|cx| {
-            let mut service = self.service.for_one_poll();
-            let result = call.as_mut().poll_with(cx, |it| attempt(service(), it));
-            result.map(|result| result.map(Ok).or_else(last_outcome))
-        })
-        .await
+        call.await.map(Ok).or_else(last_outcome)
     }
 }
 

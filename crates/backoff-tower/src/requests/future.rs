@@ -6,15 +6,19 @@ use std::task::{Context, Poll};
 
 use tower::BoxError;
 
+use crate::started::Started;
+
 /// A call through an HTTP or gRPC layer.
 // As an alias it would put `BoxError` in the type of a `Buffer` around the layer, and the compiler
 // could then not prove a task that calls it `Send`.
-#[must_use = "a call is made only when it is awaited"]
-pub struct ResponseFuture<T>(Pin<Box<dyn Future<Output = Result<T, BoxError>> + Send>>);
+#[must_use = "a call is retried only when it is awaited"]
+pub struct ResponseFuture<T>(
+    Started<dyn Future<Output = Result<T, BoxError>> + Send, Result<T, BoxError>>,
+);
 
 impl<T> ResponseFuture<T> {
     pub(crate) fn new(call: impl Future<Output = Result<T, BoxError>> + Send + 'static) -> Self {
-        Self(Box::pin(call))
+        Self(Started::new(Box::pin(call)))
     }
 }
 
@@ -22,7 +26,7 @@ impl<T> Future for ResponseFuture<T> {
     type Output = Result<T, BoxError>;
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        self.0.as_mut().poll(cx)
+        self.0.poll(cx)
     }
 }
 

@@ -2,12 +2,12 @@
 
 pub(crate) mod call;
 mod future;
-pub(crate) mod judging;
 mod recording;
 pub(crate) mod replay;
 #[cfg(feature = "reqwest")]
 mod sdk;
 mod service;
+pub(crate) mod transport;
 
 use std::error::Error;
 

@@ -5,23 +5,21 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use backoff_core::gate::Gates;
-use backoff_core::{Attempt, Settings, Verdict};
-use backoff_reqwest::classify_chain;
+use backoff_core::{Attempt, Fault, Settings, Verdict};
+use backoff_http::{Reported, until_body_ends};
+use backoff_reqwest::into_http;
 use http::{HeaderMap, Method};
-use reqwest::{Body, Request, Response, ResponseBuilderExt};
+use reqwest::{Body, Request, Response};
 use tower::{BoxError, Service};
 
 use super::Http;
-use super::call::{Call, Failed, ready};
+use super::call::{Call, Failed, Failure, http_attempt};
 use super::future::ResponseFuture;
-use super::judging::{Client, end_of, judge, timed_out};
-use crate::error::{classify_layer, last_error};
+use super::transport::Transport;
+use crate::error::last_error;
 use crate::layer::{RetryLayer, RetryService};
 
-const REQWEST: Client = Client {
-    sending: |error| classify_layer(error).unwrap_or_else(|| classify_chain(error)),
-    reading: classify_chain,
-};
+const UNBUILT: Verdict = Verdict::PERMANENT.with_fault(Fault::Local);
 
 /// Set by [`RetryLayer::model_sdk`]: `F` builds each attempt's request.
 pub struct Rebuilt<F>(Arc<F>);
@@ -60,36 +58,36 @@ where
     }
 
     fn call(&mut self, recipe: R) -> Self::Future {
-        let call = Call::new(&self.options, &mut self.inner);
+        let call = Call::new(&self.options, &mut self.inner, None);
         let (rules, build) = (self.kind.judge.clone(), self.kind.bodies.0.clone());
         ResponseFuture::new(async move {
-            let (rules, gates) = (&rules, &call.gates());
-            let attempt = move |mut service: S, attempt: Attempt| {
-                let (built, end) = (build(recipe.clone()), end_of(attempt));
-                async move {
-                    let unbuilt = |error: E| Failed::error(error, Verdict::PERMANENT);
-                    let request = built.await.map_err(unbuilt)?;
+            let rules = &rules;
+            let attempt = move |service: Result<S, Failure<_>>, attempt: Attempt| {
+                let built = build(recipe.clone());
+                let made = async move {
+                    let request = built.await.map_err(|error| Failed::error(error, UNBUILT));
+                    let (mut service, request) = match (service, request) {
+                        (Ok(service), Ok(request)) => (service, request),
+                        (Err(failure), _) | (_, Err(failure)) => return Err(failure).into(),
+                    };
                     let exchange = rules.exchange(request.method(), request.headers());
-                    ready(&mut service).await?;
-                    let sent = service.call(request).await.map_err(Into::into);
-                    judge(&exchange, &REQWEST, gates, sent.map(with_url), end).await
-                }
+                    let (url, sending) = (request.url().clone(), service.call(request));
+                    let sent =
+                        async { Ok(into_http(sending.await.map_err(Transport::from)?, url)) };
+                    http_attempt(exchange, sent, attempt).await
+                };
+                Reported::new(made, |response, reporter| {
+                    until_body_ends(response, reporter, |_| None)
+                })
             };
             // A model call is safe to repeat, whichever request it was that timed out.
             let any = rules.exchange(&Method::POST, &HeaderMap::new());
-            let outcome = call.run(Gates::new(), || timed_out(&any), attempt).await;
+            let outcome = call
+                .run(Gates::new(), || Failed::timed_out(&any), attempt)
+                .await;
             Ok(outcome.map_err(last_error)??.map(Body::wrap).into())
         })
     }
-}
-
-/// reqwest's own conversion forgets the URL.
-fn with_url(response: Response) -> http::Response<Body> {
-    let mut url = http::Response::builder().url(response.url().clone());
-    let url = url.extensions_mut().map(std::mem::take);
-    let mut response = http::Response::from(response);
-    response.extensions_mut().extend(url.unwrap_or_default());
-    response
 }
 
 impl<F> Clone for Rebuilt<F> {

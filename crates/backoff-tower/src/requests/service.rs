@@ -3,16 +3,16 @@
 use std::task::{Context, Poll};
 
 use backoff_core::Attempt;
-use backoff_http::{Judge, ReadAhead};
+use backoff_http::{Judge, ReadAhead, Reported, until_body_ends};
 use http::request::Parts;
 use http::{Request, Response};
 use http_body::Body;
 use tower::{BoxError, Service};
 
-use super::call::{Call, ready};
+use super::call::{Call, Failed, Failure, http_attempt};
 use super::future::ResponseFuture;
-use super::judging::{HYPER, end_of, judge, timed_out};
 use super::replay::{Replay, ReplayBody};
+use super::transport::Transport;
 use super::{Cloned, Http};
 use crate::error::last_error;
 use crate::layer::RetryService;
@@ -34,7 +34,7 @@ where
     }
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
-        let call = Call::new(&self.options, &mut self.inner);
+        let call = Call::new(&self.options, &mut self.inner, None);
         let (judge, (head, body)) = (self.kind.judge.clone(), request.into_parts());
         let replay = Replay::new(body, self.kind.bodies.max_bytes);
         ResponseFuture::new(async move {
@@ -60,7 +60,7 @@ where
     }
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
-        let call = Call::new(&self.options, &mut self.inner);
+        let call = Call::new(&self.options, &mut self.inner, None);
         let (judge, (head, body)) = (self.kind.judge.clone(), request.into_parts());
         ResponseFuture::new(send(call, judge, head, None::<&Replay<B>>, move || {
             body.clone()
@@ -77,21 +77,30 @@ async fn send<S, B: Body, Sent, Answer>(
 ) -> Result<Response<ReadAhead<Answer>>, BoxError>
 where
     S: Service<Request<Sent>, Response = Response<Answer>, Error: Into<BoxError>> + Clone,
-    Answer: Body<Error: Into<BoxError>> + Unpin + Send + 'static,
+    Answer: Body<Error: Into<BoxError> + Send> + Unpin + Send + 'static,
 {
-    let exchange = &rules.exchange(&head.method, &head.headers);
-    let gates = &call.gates();
-    let attempt = move |mut service: S, attempt: Attempt| {
-        let (request, end) = (Request::from_parts(head.clone(), body()), end_of(attempt));
-        async move {
-            ready(&mut service).await?;
-            let sent = service.call(request).await.map_err(Into::into);
-            if let (Some(replay), true) = (replay, sent.is_ok()) {
-                replay.was_answered();
-            }
-            judge(exchange, &HYPER, gates, sent, end).await
-        }
+    let (rules, head) = (&rules, &head);
+    let exchange = move || rules.exchange(&head.method, &head.headers);
+    let attempt = move |service: Result<S, Failure<_>>, attempt: Attempt| {
+        let request = Request::from_parts(head.clone(), body());
+        let made = async move {
+            let sending = match service {
+                Ok(mut service) => service.call(request),
+                Err(failure) => return Err(failure).into(),
+            };
+            let sent = async {
+                let response = sending.await.map_err(Transport::from)?;
+                replay.inspect(|replay| replay.was_answered());
+                Ok(response)
+            };
+            http_attempt(exchange(), sent, attempt).await
+        };
+        Reported::new(made, |response, reporter| {
+            until_body_ends(response, reporter, |_| None)
+        })
     };
-    let outcome = call.run(replay, || timed_out(exchange), attempt).await;
+    let outcome = call
+        .run(replay, || Failed::timed_out(&exchange()), attempt)
+        .await;
     outcome.map_err(last_error)?
 }

@@ -7,7 +7,7 @@ use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use allocation_counter::measure;
-use backoff_conformance::*;
+use backoff_conformance::{Fault, *};
 use backoff_tokio::*;
 use futures::{Stream, stream};
 

@@ -119,7 +119,7 @@ fn what_is_shared_or_repeated_says_how_to_pass_it() {
     for (option, advice) in [
         (
             ".budget(Budget::new(9, 0.1))",
-            "Budget` by reference or in an `Arc`",
+            "`Gate` by reference or in an `Arc`",
         ),
         (
             ".gate(Throttle::new())",
@@ -143,8 +143,11 @@ fn sealed_traits_are_only_bounds() {
     for (parameter, call, refusal) in [
         ("Options<u8>", "verdict(&1)", "method `verdict` is private"),
         ("Options<u8>", "draw()", "method `draw` is private"),
-        ("Options<u8>", "policy(None)", "method `policy` is private"),
-        ("Shared<str>", "shared()", "method `shared` is private"),
+        (
+            "Options<u8>",
+            "is_woken(todo!())",
+            "method `is_woken` is private",
+        ),
         (
             "Output<u8>",
             "detail(Default::default())",

@@ -4,7 +4,8 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use backoff_core::{Clock, Policy, Reason, StdClock, Throttle, Verdict};
+use backoff_core::{Clock, Policy, Reason, StdClock, Verdict};
+use backoff_throttle::Throttle;
 
 const ONCE: Policy = Policy::DEFAULT.max_attempts(1);
 static THROTTLE: Throttle = Throttle::new();

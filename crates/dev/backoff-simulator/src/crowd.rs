@@ -3,7 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
-use backoff_core::{Policy, Reason, Throttle, Verdict, retry_on};
+use backoff_core::{Policy, Reason, Verdict, retry_on};
+use backoff_throttle::Throttle;
 use backon::Retryable;
 
 use crate::PEER;

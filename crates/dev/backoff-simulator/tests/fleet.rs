@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use backoff_core::Throttle;
 use backoff_simulator::limit::Limit;
 use backoff_simulator::load::{Fault, Fleet, Load};
+use backoff_throttle::Throttle;
 
 const SEED: u64 = 1;
 

@@ -4,7 +4,7 @@ use core::time::Duration;
 
 use super::cancel::park_until;
 use super::{CancelSignal, Sleeper};
-use crate::call::{Attempt, Failure, Hooks, Seal, Turn};
+use crate::call::{Attempt, Failure, InFlight, Seal, Turn};
 use crate::drive::driver::Driver;
 use crate::failure::Stop;
 use crate::options::{Options, Output};
@@ -14,9 +14,12 @@ use crate::time::nanos;
 impl<S: Sleeper, O, M, W: CancelSignal> Driver<S, O, M, W> {
     /// Sleeps for `wait`, waits to be admitted, and begins the attempt.
     #[inline(always)]
-    pub(super) fn turn<E>(&mut self, wait: Option<Duration>) -> Result<Attempt, M::Error>
+    pub(super) fn turn<E>(
+        &mut self,
+        wait: Option<Duration>,
+    ) -> Result<(Attempt, InFlight), M::Error>
     where
-        O: Hooks<E>,
+        O: Options<E>,
         M: Output<E>,
     {
         let Self { timer, call, watch } = self;
@@ -30,12 +33,14 @@ impl<S: Sleeper, O, M, W: CancelSignal> Driver<S, O, M, W> {
             None => {}
         }
         loop {
-            if watch.is_cancelled() {
-                return Err(call.stop(Stop::Cancelled, timer));
-            }
-            let wait = match call.admit(timer, &|| timer.waker())? {
-                Turn::Go(attempt) => return Ok(attempt),
-                Turn::Wait(wait) => wait.unwrap_or(Duration::MAX),
+            let turn = match watch.is_cancelled() {
+                true => Err(Stop::Cancelled),
+                false => call.admit(timer, &|| timer.waker(), || true),
+            };
+            let wait = match turn {
+                Ok(Turn::Go(attempt, flight)) => return Ok((attempt, flight)),
+                Ok(Turn::Wait(wait)) => wait.unwrap_or(Duration::MAX),
+                Err(stop) => return Err(call.stop(None, stop, timer)),
             };
             let left = watch.while_waiting(|| match watch.is_cancelled() {
                 true => wait,
@@ -47,12 +52,16 @@ impl<S: Sleeper, O, M, W: CancelSignal> Driver<S, O, M, W> {
 
     /// The wait before the next attempt, or the error that ends the call.
     #[inline(always)]
-    pub(super) fn failed<E>(&mut self, failure: Failure<E>) -> Result<Duration, M::Error>
+    pub(super) fn failed<E>(
+        &mut self,
+        flight: Option<InFlight>,
+        failure: Failure<E>,
+    ) -> Result<Duration, M::Error>
     where
         O: Options<E>,
         M: Output<E>,
     {
-        let judged = self.call.judge(failure, &self.timer);
+        let judged = self.call.judge(flight, failure, &self.timer);
         let judged = judged.cancelled_if(self.watch.is_cancelled());
         Ok(self.call.decide(judged, &mut self.timer)?.delay())
     }

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 use core::time::Duration;
 
 use super::{CancelSignal, Sleeper};
-use crate::call::Attempt;
+use crate::call::{Attempt, InFlight};
 use crate::drive::driver::{Driver, Setback};
 use crate::drive::stream::completion::Completion;
 use crate::drive::stream::flow::{Next, between_items};
@@ -51,7 +51,7 @@ where
 
 /// A retried iterator of `Result<V, E>`: add options, then iterate over it.
 ///
-/// `F` is its [`Flow`], and `W` its [`CancelSignal`], which is checked between items.
+/// `F` holds its stream options, and `W` is its [`CancelSignal`], which is checked between items.
 /// For `O` and `M`, see [`options`](crate::options).
 #[must_use = "nothing is opened until this is iterated over"]
 pub struct RetryStream<S, V, E, F, O = &'static Policy, M = Plain, W = ()> {
@@ -134,7 +134,7 @@ pub struct Items<R, I> {
 enum Phase<I> {
     New,
     Waiting(Option<Duration>),
-    Streaming(I),
+    Streaming(I, InFlight),
     Done,
 }
 
@@ -156,10 +156,11 @@ where
     fn next(&mut self) -> Option<Self::Item> {
         let RetryStream { driver, flow, .. } = &mut self.stream;
         loop {
-            let ending = match &mut self.phase {
-                Phase::Streaming(items) => {
+            let (flight, ending) = match &mut self.phase {
+                Phase::Streaming(items, flight) => {
                     let cancelled = driver.watch.is_cancelled();
-                    if let ending @ Some(_) = between_items(cancelled, &driver.call, &driver.timer)
+                    let ending = if let ending @ Some(_) =
+                        between_items(cancelled, &driver.call, &driver.timer)
                     {
                         ending
                     } else if let Some(item) = flow.release() {
@@ -167,7 +168,9 @@ where
                     } else {
                         match items.next() {
                             Some(Ok(item)) => {
-                                match flow.accept(item, || driver.call.commit(&driver.timer)) {
+                                match flow
+                                    .accept(item, || driver.call.commit(flight, &driver.timer))
+                                {
                                     Some(item) => return Some(Ok(item)),
                                     None => continue,
                                 }
@@ -175,20 +178,22 @@ where
                             Some(Err(error)) => Some(Setback::error(error)),
                             None => None,
                         }
-                    }
+                    };
+                    (*flight, ending)
                 }
                 Phase::New => {
                     driver.call.begin(&driver.timer);
                     self.phase = Phase::Waiting(None);
                     continue;
                 }
-                Phase::Waiting(wait) => match driver.turn(*wait).map(|turn| flow.source.open(turn))
-                {
-                    Ok(Ok(items)) => {
-                        self.phase = Phase::Streaming(items.into_iter());
-                        continue;
-                    }
-                    Ok(Err(error)) => Some(Setback::error(error)),
+                Phase::Waiting(wait) => match driver.turn(*wait) {
+                    Ok((attempt, flight)) => match flow.source.open(attempt) {
+                        Ok(items) => {
+                            self.phase = Phase::Streaming(items.into_iter(), flight);
+                            continue;
+                        }
+                        Err(error) => (flight, Some(Setback::error(error))),
+                    },
                     Err(error) => {
                         self.phase = Phase::Done;
                         return Some(Err(error));
@@ -199,14 +204,19 @@ where
             // The connection is closed before any wait.
             self.phase = Phase::Done;
             let cancelled = driver.watch.is_cancelled();
-            let last =
-                match flow.end_attempt(ending, cancelled, &mut driver.call, &mut driver.timer) {
-                    Next::Retry { wait, marker } => {
-                        self.phase = Phase::Waiting(Some(wait));
-                        marker.map(Ok)
-                    }
-                    Next::End(error) => error.map(Err),
-                };
+            let last = match flow.end_attempt(
+                Some(flight),
+                ending,
+                cancelled,
+                &mut driver.call,
+                &mut driver.timer,
+            ) {
+                Next::Retry { wait, marker } => {
+                    self.phase = Phase::Waiting(Some(wait));
+                    marker.map(Ok)
+                }
+                Next::End(error) => error.map(Err),
+            };
             if last.is_some() {
                 return last;
             }

@@ -13,6 +13,20 @@ pub struct Polling<S, Op, E, U, O, M, W> {
     is_ready: U,
 }
 
+impl<S: Sleeper, Op, E, O, M, W> Retrying<S, Op, E, O, M, W> {
+    /// Polls: a value for which `is_ready` is false is retried, as a failure would be.
+    ///
+    /// It spends the policy's count, but gates take it for a success. If the retries end first,
+    /// the error is an [`Unfinished`](crate::Unfinished), which holds the last value.
+    pub fn until<V, F>(self, is_ready: F) -> Polling<S, Op, E, F, O, Detailed<E>, W>
+    where
+        Op: FnMut(Attempt) -> Result<V, E>,
+        F: FnMut(&V) -> bool,
+    {
+        Polling::new(self.detailed(), is_ready)
+    }
+}
+
 impl<S: Sleeper, Op, E, U, O, M, W> Polling<S, Op, E, U, O, M, W> {
     shared_options!(Polling<S, Op, E, U>);
     blocking_options!(Polling<S, Op, E, U>);
@@ -22,7 +36,7 @@ impl<S: Sleeper, Op, E, U, O, M, W> Polling<S, Op, E, U, O, M, W> {
         Polling::new(self.call.timer(sleeper), self.is_ready)
     }
 
-    pub(super) const fn new(call: Retrying<S, Op, E, O, M, W>, is_ready: U) -> Self {
+    const fn new(call: Retrying<S, Op, E, O, M, W>, is_ready: U) -> Self {
         Self { call, is_ready }
     }
 

@@ -1,7 +1,7 @@
 //! The blocking loop form.
 
 use super::{CancelSignal, Sleeper};
-use crate::call::{Failure, Hooks};
+use crate::call::{CallOption, Failure};
 use crate::drive::driver::Driver;
 use crate::drive::looped::{Looped, loop_methods};
 #[cfg(feature = "std")]
@@ -42,17 +42,14 @@ impl<S: Sleeper, E, P: AsPolicy> Retrier<S, E, P> {
     }
 }
 
-impl<S: Sleeper, E, O: Hooks<E>, M, W> Retrier<S, E, O, M, W> {
+impl<S: Sleeper, E, O: CallOption<E>, M: Output<E>, W> Retrier<S, E, O, M, W> {
     shared_options!(Retrier<S, E>);
     blocking_options!(Retrier<S, E>);
     loop_methods!(S: Sleeper);
 
     /// Begins a new call, whatever became of the last: the count and the deadline start again.
     /// Unlike [`succeeded`](Self::succeeded), it tells the gates of no success.
-    pub fn restart(&mut self)
-    where
-        M: Output<E>,
-    {
+    pub fn restart(&mut self) {
         self.looped.restart();
     }
 
@@ -69,9 +66,9 @@ impl<S: Sleeper, E, O, M: Output<E>, W: CancelSignal> Retrier<S, E, O, M, W> {
         O: Options<E>,
     {
         let driver = &mut self.looped.driver;
-        let wait = driver.failed(Failure::Error(error));
+        let wait = driver.failed(self.looped.flight.take(), Failure::Error(error));
         let turn = wait.and_then(|wait| driver.turn(Some(wait)));
-        self.looped.waited(turn.is_ok());
+        self.looped.waited(turn.as_ref().ok().map(|it| it.1), true);
         turn.map(drop)
     }
 
@@ -88,8 +85,9 @@ impl<S: Sleeper, E, O, M: Output<E>, W: CancelSignal> Retrier<S, E, O, M, W> {
         if !self.looped.prepare() {
             return Ok(());
         }
-        self.looped.waited(false);
-        self.looped.driver.turn(None).map(drop)
+        let turn = self.looped.driver.turn(None);
+        self.looped.waited(turn.as_ref().ok().map(|it| it.1), false);
+        turn.map(drop)
     }
 }
 

@@ -2,11 +2,12 @@
 
 use core::marker::PhantomData;
 
-use super::{CancelSignal, Polling, Sleeper};
+use super::cancel::CancelSignal;
 use crate::call::{Attempt, Failure};
 use crate::drive::driver::Driver;
 use crate::options::*;
 use crate::policy::{AsPolicy, Policy};
+use crate::time::Sleeper;
 
 /// Retries a blocking operation on any [`Sleeper`].
 #[inline]
@@ -38,18 +39,6 @@ impl<S: Sleeper, Op, E, O, M, W> Retrying<S, Op, E, O, M, W> {
         Retrying::new(self.driver.with_timer(sleeper), self.operation)
     }
 
-    /// Polls: a value for which `is_ready` is false is retried, as a failure would be.
-    ///
-    /// It spends the policy's count, but gates take it for a success. If the retries end first,
-    /// the error is an [`Unfinished`](crate::Unfinished), which holds the last value.
-    pub fn until<V, F>(self, is_ready: F) -> Polling<S, Op, E, F, O, Detailed<E>, W>
-    where
-        Op: FnMut(Attempt) -> Result<V, E>,
-        F: FnMut(&V) -> bool,
-    {
-        Polling::new(self.detailed(), is_ready)
-    }
-
     /// Makes attempts until one succeeds or the retries stop.
     #[inline]
     pub fn call<V>(self) -> Result<V, M::Error>
@@ -76,7 +65,7 @@ impl<S: Sleeper, Op, E, O, M, W> Retrying<S, Op, E, O, M, W> {
     {
         let driver = &mut self.driver;
         driver.call.begin(&driver.timer);
-        let mut attempt = driver.turn(None)?;
+        let (mut attempt, mut flight) = driver.turn(None)?;
         loop {
             let failure = match (self.operation)(attempt).map(&mut accept) {
                 Ok(Some(value)) => {
@@ -86,8 +75,8 @@ impl<S: Sleeper, Op, E, O, M, W> Retrying<S, Op, E, O, M, W> {
                 Ok(None) => Failure::NotReady,
                 Err(error) => Failure::Error(error),
             };
-            let wait = driver.failed(failure)?;
-            attempt = driver.turn(Some(wait))?;
+            let wait = driver.failed(Some(flight), failure)?;
+            (attempt, flight) = driver.turn(Some(wait))?;
         }
     }
 

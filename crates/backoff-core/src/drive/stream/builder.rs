@@ -10,7 +10,7 @@ use super::poll::Retried;
 use super::preamble::Hold;
 use super::source::Source;
 use super::{CompleteWhen, Flow, Once, Restart, Resume, stream_options};
-use crate::call::Attempt;
+use crate::call::{Attempt, AttemptFuture};
 use crate::drive::driver::Driver;
 use crate::options::*;
 use crate::policy::{AsPolicy, Policy};
@@ -26,7 +26,7 @@ where
     T: Timer,
     P: AsPolicy,
     Op: FnMut(Attempt) -> Fut,
-    Fut: Future<Output = Result<S, E>>,
+    Fut: AttemptFuture<Output = Result<S, E>>,
     S: Stream<Item = Result<V, E>>,
 {
     RetryStream::new(
@@ -49,7 +49,7 @@ where
     P: AsPolicy,
     C: Clone,
     Op: FnMut(Attempt, C) -> Fut,
-    Fut: Future<Output = Result<S, E>>,
+    Fut: AttemptFuture<Output = Result<S, E>>,
     S: Stream<Item = Result<V, E>>,
     A: FnMut(&mut C, &V),
 {
@@ -59,7 +59,7 @@ where
 
 /// A retried stream of `Result<V, E>`: add options, then call [`into_stream`](Self::into_stream).
 ///
-/// `F` is its [`Flow`]. For `O`, `M` and `W`, see [`options`](crate::options).
+/// `F` holds its stream options. For `O`, `M` and `W`, see [`options`](crate::options).
 #[must_use = "nothing is opened until `.into_stream()` is polled"]
 pub struct RetryStream<T, V, E, F, O = &'static Policy, M = Plain, W = ()> {
     driver: Driver<T, O, M, W>,
@@ -121,7 +121,7 @@ impl<T: Timer, V, E, Src, H, K, O, M, W> RetryStream<T, V, E, Flow<Src, H, K>, O
     pub fn into_stream<Fut, S, Item, Error>(self) -> impl Stream<Item = Result<Item, Error>>
     where
         Src: Source<V, Opened = Fut, Item = Item>,
-        Fut: Future<Output = Result<S, E>>,
+        Fut: AttemptFuture<Output = Result<S, E>>,
         S: Stream<Item = Result<V, E>>,
         H: Hold<V>,
         K: Completion<V>,

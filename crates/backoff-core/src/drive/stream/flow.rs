@@ -5,7 +5,7 @@ use core::time::Duration;
 use super::completion::{Completion, Progress};
 use super::preamble::Hold;
 use super::source::Source;
-use crate::call::{Call, Failure, Hooks};
+use crate::call::{Call, CallOption, Failure, InFlight};
 use crate::drive::driver::Setback;
 use crate::failure::Stop;
 use crate::options::{Options, Output};
@@ -28,7 +28,7 @@ pub(crate) type Ending<E> = Option<Setback<E>>;
 
 /// A stream that is always ready must still be cancellable, and run out of time.
 #[inline]
-pub(crate) fn between_items<E, O: Hooks<E>, M>(
+pub(crate) fn between_items<E, O: CallOption<E>, M: Output<E>>(
     cancelled: bool,
     call: &Call<O, M>,
     clock: &impl Clock,
@@ -36,7 +36,7 @@ pub(crate) fn between_items<E, O: Hooks<E>, M>(
     if cancelled {
         return Some(Setback::Stopped(Stop::Cancelled));
     }
-    (call.is_out_of_time(clock)).then_some(Setback::Stopped(Stop::Deadline))
+    (call.timeout_left(clock) == Some(Duration::ZERO)).then_some(Setback::Stopped(Stop::Deadline))
 }
 
 /// What follows an attempt.
@@ -98,6 +98,7 @@ impl<S, H, K> Flow<S, H, K> {
 
     pub(crate) fn end_attempt<T, E, O: Options<E>, M: Output<E>>(
         &mut self,
+        mut flight: Option<InFlight>,
         ending: Ending<E>,
         cancelled: bool,
         call: &mut Call<O, M>,
@@ -113,19 +114,18 @@ impl<S, H, K> Flow<S, H, K> {
             None if !self.complete && K::REQUIRED => Failure::Cut,
             Some(Setback::Stopped(stop)) if !self.complete => {
                 self.hold.discard();
-                return Next::End(Some(call.stop(stop, clock)));
+                return Next::End(Some(call.stop(flight, stop, clock)));
             }
             _ => {
-                if !core::mem::replace(&mut self.committed, true) {
-                    call.commit(clock);
-                }
+                self.committed = true;
+                flight.iter_mut().for_each(|it| call.commit(it, clock));
                 call.succeed(clock);
                 return Next::End(None);
             }
         };
         self.hold.discard();
         let committed = core::mem::take(&mut self.committed);
-        let mut judged = call.judge(failure, clock);
+        let mut judged = call.judge(flight, failure, clock);
         judged.veto = (committed && !S::RECOVERS).then_some(Stop::Committed);
         judged.progressed = self.source.resets_on_progress().then_some(committed);
         match call.decide(judged.cancelled_if(cancelled), clock) {

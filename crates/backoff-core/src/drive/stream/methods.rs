@@ -9,8 +9,8 @@ macro_rules! stream_options {
         pub fn cut_error<F: FnMut() -> E>(
             self,
             make: F,
-        ) -> $builder<$($fixed,)* Flow<Src, H, K>, With<O, CutError<F>>, M, W> {
-            self.map(|o, m, w| (With(o, CutError(make)), m, w))
+        ) -> $builder<$($fixed,)* Flow<Src, H, K>, With<O, OwnError<F>>, M, W> {
+            self.map(|o, m, w| (With(o, OwnError($crate::failure::Reason::StreamIncomplete, make)), m, w))
         }
 
         /// Says which items are only preamble, such as a model's "message started".

@@ -1,7 +1,5 @@
 //! Retried streams: failures before the first item are retried unseen, and output is never
 //! repeated silently.
-//!
-//! Besides [`RetryStream`], the types here only record a builder's choices.
 
 mod builder;
 pub(crate) mod completion;
@@ -12,10 +10,14 @@ pub(crate) mod preamble;
 pub(crate) mod source;
 
 pub use builder::{RetryStream, resume_stream_on, retry_stream_on};
+#[doc(hidden)]
 pub use completion::{CompleteWhen, ProgressBy};
+#[doc(hidden)]
 pub use flow::Flow;
 pub use futures_core::Stream;
 pub(crate) use methods::stream_options;
 #[cfg(feature = "alloc")]
+#[doc(hidden)]
 pub use preamble::Preamble;
+#[doc(hidden)]
 pub use source::{Once, Restart, Resume};

@@ -11,9 +11,10 @@ use super::completion::Completion;
 use super::flow::{Ending, Flow, Next, between_items};
 use super::preamble::Hold;
 use super::source::Source;
+use crate::call::{AttemptFuture, InFlight};
 use crate::drive::driver::{Driver, Parts, Setback};
 use crate::options::{Options, Output, Watch};
-use crate::time::{Nap, Timer};
+use crate::time::{Pause, Timer};
 
 /// The most items that one poll drops or holds, so that a flood of them cannot keep the executor
 /// or outrun `.attempt_timeout`.
@@ -35,9 +36,9 @@ pin_project! {
     #[project = PhaseProjection]
     enum Phase<Fut, S, Sleep> {
         New,
-        Waiting { #[pin] nap: Nap<Sleep> },
-        Opening { #[pin] open: Fut },
-        Streaming { #[pin] stream: S },
+        Waiting { #[pin] pause: Pause<Sleep> },
+        Opening { #[pin] open: Fut, flight: InFlight },
+        Streaming { #[pin] stream: S, flight: InFlight },
         Done,
     }
 }
@@ -57,7 +58,7 @@ impl<T, Src, H, K, Fut, S, V, E, O, M, W> Stream for Retried<T, Flow<Src, H, K>,
 where
     T: Timer,
     Src: Source<V, Opened = Fut>,
-    Fut: Future<Output = Result<S, E>>,
+    Fut: AttemptFuture<Output = Result<S, E>>,
     S: Stream<Item = Result<V, E>>,
     H: Hold<V>,
     K: Completion<V>,
@@ -72,39 +73,41 @@ where
         let this = self.project();
         let (mut driver, flow, mut phase) = (this.driver.parts(), this.flow, this.phase);
         loop {
-            let ending = match phase.as_mut().project() {
+            let (flight, ending) = match phase.as_mut().project() {
                 PhaseProjection::New => {
                     driver.call.begin(driver.timer);
-                    phase.set(Phase::Waiting { nap: Nap::Over });
+                    phase.set(Phase::Waiting { pause: Pause::Over });
                     continue;
                 }
-                PhaseProjection::Waiting { nap } => {
-                    let turn = ready!(driver.poll_turn(nap, cx));
-                    let open = flow
-                        .source
-                        .open(turn.inspect_err(|_| phase.set(Phase::Done))?);
-                    phase.set(Phase::Opening { open });
-                    continue;
-                }
-                PhaseProjection::Opening { open } => match interruption(&mut driver, cx) {
-                    ending @ Some(_) => ending,
-                    None => match open.poll(cx) {
-                        Poll::Ready(Ok(stream)) => {
+                PhaseProjection::Waiting { pause } => match ready!(driver.poll_turn(pause, cx)) {
+                    Ok((attempt, flight)) => {
+                        let open = flow.source.open(attempt);
+                        phase.set(Phase::Opening { open, flight });
+                        continue;
+                    }
+                    Err(stop) => (None, Some(Setback::Stopped(stop))),
+                },
+                PhaseProjection::Opening { open, flight } => {
+                    match ready!(poll_open((open, flight), *this.idle, &mut driver, cx)) {
+                        Ok(stream) => {
+                            let flight = *flight;
                             driver.disarm();
-                            phase.set(Phase::Streaming { stream });
+                            phase.set(Phase::Streaming { stream, flight });
                             continue;
                         }
-                        Poll::Ready(Err(error)) => Some(Setback::error(error)),
-                        Poll::Pending => Some(Setback::at_limit(
-                            ready!(driver.poll_limit(*this.idle, cx)),
-                            None,
-                        )),
-                    },
-                },
-                PhaseProjection::Streaming { stream } => {
-                    match ready!(poll_item(stream, flow, *this.idle, &mut driver, cx)) {
+                        Err(setback) => (Some(*flight), Some(setback)),
+                    }
+                }
+                PhaseProjection::Streaming { stream, flight } => {
+                    match ready!(poll_item(
+                        (stream, flight),
+                        flow,
+                        *this.idle,
+                        &mut driver,
+                        cx
+                    )) {
                         Ok(item) => return Poll::Ready(Some(Ok(item))),
-                        Err(ending) => ending,
+                        Err(ending) => (Some(*flight), ending),
                     }
                 }
                 PhaseProjection::Done => return Poll::Ready(flow.release().map(Ok)),
@@ -113,10 +116,11 @@ where
             phase.set(Phase::Done);
             driver.disarm();
             let cancelled = driver.is_cancelled(cx);
-            let last = match flow.end_attempt(ending, cancelled, driver.call, driver.timer) {
+            let last = match flow.end_attempt(flight, ending, cancelled, driver.call, driver.timer)
+            {
                 Next::Retry { wait, marker } => {
-                    let nap = Nap::new(driver.timer, wait);
-                    phase.set(Phase::Waiting { nap });
+                    let pause = Pause::new(driver.timer, wait);
+                    phase.set(Phase::Waiting { pause });
                     marker.map(Ok)
                 }
                 Next::End(error) => error.map(Err),
@@ -128,10 +132,28 @@ where
     }
 }
 
+fn poll_open<T: Timer, S, E, O: Options<E>, M: Output<E>, W: Watch<T::Sleep>>(
+    (open, flight): (
+        Pin<&mut impl AttemptFuture<Output = Result<S, E>>>,
+        &mut InFlight,
+    ),
+    idle: Option<Duration>,
+    driver: &mut Parts<'_, T, O, M, W>,
+    cx: &mut Context<'_>,
+) -> Poll<Result<S, Setback<E>>> {
+    interruption(driver, cx).map_or(Ok(()), Err)?;
+    match driver.call.poll_attempt((open, flight), driver.timer, cx) {
+        Poll::Pending => {
+            (driver.poll_expiry(flight, idle, cx)).map(|it| Err(Setback::expired(it, None)))
+        }
+        opened => opened.map_err(Setback::error),
+    }
+}
+
 /// The open stream's next item, or how it ended.
 #[inline]
-fn poll_item<T: Timer, Src: Source<V>, V, E, O: Options<E>, M, W: Watch<T::Sleep>>(
-    mut stream: Pin<&mut impl Stream<Item = Result<V, E>>>,
+fn poll_item<T: Timer, Src: Source<V>, V, E, O: Options<E>, M: Output<E>, W: Watch<T::Sleep>>(
+    (mut stream, flight): (Pin<&mut impl Stream<Item = Result<V, E>>>, &mut InFlight),
     flow: &mut Flow<Src, impl Hold<V>, impl Completion<V>>,
     idle: Option<Duration>,
     driver: &mut Parts<'_, T, O, M, W>,
@@ -155,15 +177,15 @@ fn poll_item<T: Timer, Src: Source<V>, V, E, O: Options<E>, M, W: Watch<T::Sleep
         match next {
             Poll::Ready(Some(Ok(item))) => {
                 driver.disarm();
-                if let Some(item) = flow.accept(item, || driver.call.commit(driver.timer)) {
+                if let Some(item) = flow.accept(item, || driver.call.commit(flight, driver.timer)) {
                     return Poll::Ready(Ok(item));
                 }
             }
             Poll::Ready(Some(Err(error))) => break Some(Setback::error(error)),
             Poll::Ready(None) => break None,
             Poll::Pending => {
-                let limit = ready!(driver.poll_limit(idle, cx));
-                break Some(Setback::at_limit(limit, idle.filter(|_| flow.committed)));
+                let expiry = ready!(driver.poll_expiry(flight, idle, cx));
+                break Some(Setback::expired(expiry, idle.filter(|_| flow.committed)));
             }
         }
     };
@@ -171,7 +193,7 @@ fn poll_item<T: Timer, Src: Source<V>, V, E, O: Options<E>, M, W: Watch<T::Sleep
 }
 
 #[inline]
-fn interruption<T: Timer, E, O: Options<E>, M, W: Watch<T::Sleep>>(
+fn interruption<T: Timer, E, O: Options<E>, M: Output<E>, W: Watch<T::Sleep>>(
     driver: &mut Parts<'_, T, O, M, W>,
     cx: &mut Context<'_>,
 ) -> Option<Setback<E>> {

@@ -3,18 +3,26 @@
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use core::time::Duration;
 
-use crate::gate::error::setting_rules;
+use crate::gate::GateError;
 
 /// A reading this far behind the last is another thread's, or a clock that stepped back.
 const BEHIND_MILLIS: u32 = 60_000;
 const DAY_MILLIS: u128 = 86_400_000;
 
-setting_rules!(check, insist(tokens: u32, period: Duration, capacity: u32) {
-    tokens <= capacity => "a budget's floor must be at most its `capacity`",
-    tokens > 0 => "a budget's floor must be at least 1 retry",
-    period.as_millis() >= tokens as u128 && period.as_millis() <= DAY_MILLIS
-        => "a budget's floor must have a `period` of at most a day, and a millisecond for each retry",
-});
+pub(super) const fn check(tokens: u32, period: Duration, capacity: u32) -> Result<(), GateError> {
+    let millis = period.as_millis();
+    GateError::unless(&[
+        (
+            tokens <= capacity,
+            "a budget's floor must be at most its `capacity`",
+        ),
+        (tokens > 0, "a budget's floor must be at least 1 retry"),
+        (
+            millis >= tokens as u128 && millis <= DAY_MILLIS,
+            "a budget's floor must have a `period` of at most a day, and a millisecond for each retry",
+        ),
+    ])
+}
 
 #[derive(Debug)]
 pub(super) struct Floor {

@@ -9,7 +9,6 @@ use core::time::Duration;
 use balance::TOKEN;
 use floor::Floor;
 
-use super::error::setting_rules;
 use super::{Admission, Ask, Gate, GateError, Outcome, Report};
 use crate::failure::Stop;
 use crate::time::Clock;
@@ -43,7 +42,7 @@ impl Budget {
     #[must_use]
     #[track_caller]
     pub const fn new(capacity: u32, ratio: f64) -> Self {
-        insist_on_size(capacity, ratio);
+        GateError::insist(check_size(capacity, ratio));
         Self {
             balance: AtomicU32::new(capacity * TOKEN),
             capacity: capacity * TOKEN,
@@ -78,7 +77,7 @@ impl Budget {
     #[must_use]
     #[track_caller]
     pub const fn floor(mut self, retries: u32, period: Duration) -> Self {
-        floor::insist(retries, period, self.capacity / TOKEN);
+        GateError::insist(floor::check(retries, period, self.capacity / TOKEN));
         self.floor = Some(Floor::new(retries, period));
         self
     }
@@ -116,18 +115,18 @@ impl Budget {
     }
 }
 
-// The limits keep a full balance within a `u32`.
-setting_rules!(check_size, insist_on_size(capacity: u32, ratio: f64) {
-    capacity <= 4_000_000 => "a budget's `capacity` must be at most 4,000,000",
-    ratio == 0.0 || matches!(ratio, 0.001..=1000.0)
-        => "a budget's `ratio` must be 0, or from 0.001 to 1,000",
-});
-
-impl AsRef<Self> for Budget {
-    #[inline]
-    fn as_ref(&self) -> &Self {
-        self
-    }
+/// The limits keep a full balance within a `u32`.
+const fn check_size(capacity: u32, ratio: f64) -> Result<(), GateError> {
+    GateError::unless(&[
+        (
+            capacity <= 4_000_000,
+            "a budget's `capacity` must be at most 4,000,000",
+        ),
+        (
+            ratio == 0.0 || matches!(ratio, 0.001..=1000.0),
+            "a budget's `ratio` must be 0, or from 0.001 to 1,000",
+        ),
+    ])
 }
 
 #[cfg(feature = "defmt")]

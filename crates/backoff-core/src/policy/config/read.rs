@@ -32,7 +32,8 @@ fn refuse<T>(field: &str, problem: &str) -> Result<T, ConfigError> {
 }
 
 impl Config {
-    /// The fields that are given, on top of `policy`. A `preset` takes the place of `policy`.
+    /// The fields that are given, on top of `policy`. A `preset` takes the place of `policy`, but
+    /// for its `only` and `except`: only the field `only` changes those.
     ///
     /// ```
     /// use backoff_core::{Config, Policy};
@@ -48,7 +49,8 @@ impl Config {
     /// # Errors
     /// If a value is bad, or does not go with another field or with `policy`.
     pub fn over(&self, policy: impl AsPolicy) -> Result<Policy, ConfigError> {
-        let under = read!(self.preset, |it| it.choice(&PRESETS)).unwrap_or(*policy.as_ref());
+        let mut under = read!(self.preset, |it| it.choice(&PRESETS)).unwrap_or(*policy.as_ref());
+        under.only = under.only.and(policy.as_ref().only);
         let mut policy = self.limit(under.schedule(self.schedule(under.schedule)?))?;
         policy.deadline = read!(self.deadline, Setting::deadline).unwrap_or(under.deadline);
         if let Some(longest) = read!(self.max_retry_after, Setting::duration) {

@@ -44,7 +44,7 @@ async fn answered(answer: Vec<u8>) -> Status {
 
 /// The codes that, when chosen alone, have it retried.
 fn retried_as(status: &Status) -> Vec<Code> {
-    let is_retried = |code: &Code| classify_status_with(status, &[*code]) != Verdict::PERMANENT;
+    let is_retried = |code: &Code| classify_status_with(status, &[*code]).reason().is_some();
     (1..=16).map(Code::from_i32).filter(is_retried).collect()
 }
 

@@ -1,6 +1,6 @@
 //! The verdict for a `Status`.
 
-use backoff_tower::{Reason, Verdict, classify_status, classify_status_with};
+use backoff_tower::{Reason, Repeat, Verdict, classify_status, classify_status_with};
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
@@ -27,7 +27,11 @@ fn only_unavailable_is_retried_unless_others_are_chosen() {
             classify_status_with(&status, &[code]),
             Verdict::retry(reason)
         );
-        assert_eq!(classify_status_with(&status, &[]), Verdict::PERMANENT);
+        let unchosen = match reason {
+            Reason::Other => Verdict::PERMANENT,
+            _ => Verdict::retry(reason).with_repeat(Repeat::Never),
+        };
+        assert_eq!(classify_status_with(&status, &[]), unchosen);
     }
 }
 
@@ -42,7 +46,7 @@ fn pushback_is_a_hint_or_a_refusal() {
     for value in ["-1", "", "soon", "1.5", "2147483648"] {
         assert_eq!(
             classify_status(&pushback(value)),
-            Verdict::PERMANENT,
+            UNAVAILABLE.with_repeat(Repeat::Never),
             "{value}"
         );
     }
@@ -50,11 +54,8 @@ fn pushback_is_a_hint_or_a_refusal() {
     twice
         .metadata_mut()
         .append("grpc-retry-pushback-ms", 2.into());
-    assert_eq!(classify_status(&twice), Verdict::PERMANENT);
-    assert_eq!(
-        classify_status_with(&pushback("1"), &[]),
-        Verdict::PERMANENT
-    );
+    assert_eq!(classify_status(&twice).reason(), None);
+    assert_eq!(classify_status_with(&pushback("1"), &[]).reason(), None);
 }
 
 #[test]

@@ -74,14 +74,14 @@ fn it_sees_each_attempt_and_hears_its_end_once() {
 }
 
 #[test]
-fn it_is_shared_by_reference_or_arc_or_left_out() {
+fn it_is_passed_once_however_it_is_shared_and_however_often() {
     let (world, script) = (World::new(), Script::new([(0, Ok(7))]));
     let gate = Arc::new(Scripted::new([]));
     let call = call!(world, POLICY, script).gate(&*gate).gate(&gate);
     let call = call.gate(Some(Arc::clone(&gate))).gate(None::<&Scripted>);
     assert_eq!(world.run(call), Ok(7));
-    assert_eq!(gate.ends(), [Succeeded; 3]);
-    assert_eq!(gate.seen(), [(1, None, false, false); 3]);
+    assert_eq!(gate.ends(), [Succeeded]);
+    assert_eq!(gate.seen(), [(1, None, false, false)]);
 }
 
 #[test]

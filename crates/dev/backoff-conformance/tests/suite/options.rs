@@ -132,7 +132,7 @@ fn remaining_is_the_least_of_the_limits() {
     let call = call!(world, POLICY.deadline(secs(60)), script).timeout(secs(16));
     assert!(
         world
-            .run(call.attempt_timeout(secs(12)).attempt_timeout(None))
+            .run(call.attempt_timeout(secs(1)).attempt_timeout(secs(12)))
             .is_err()
     );
     assert_eq!(
@@ -233,8 +233,8 @@ fn nested_retries_do_not_multiply() {
         }
     };
     assert_eq!(
-        (stopped.classify(), script.starts().len()),
-        (Verdict::PERMANENT, 4)
+        (stopped.classify().reason(), script.starts().len()),
+        (None, 4)
     );
 }
 

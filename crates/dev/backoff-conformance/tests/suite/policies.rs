@@ -35,8 +35,9 @@ fn reason_is_bounded_by_its_own_limits_and_the_main_deadline() {
         (
             POLICY.only(&[Reason::Network]),
             PATIENT,
-            (Stop::Exhausted, 17),
+            (Stop::Permanent, 1),
         ),
+        (POLICY, PATIENT, (Stop::Exhausted, 17)),
         (POLICY.deadline(secs(5)), PATIENT, (Stop::Deadline, 5)),
         (POLICY, PATIENT.deadline(secs(3)), (Stop::Deadline, 3)),
         (

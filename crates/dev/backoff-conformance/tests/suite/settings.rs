@@ -75,12 +75,10 @@ fn hooks_see_the_errors_text_and_each_call_starts_afresh() {
 fn limits_replace_and_gates_add_up() {
     in_every_form!(world, POLICY, network(1), |run| {
         let gates = [[Wait(secs(1))], [Wait(secs(2))]].map(|it| Arc::new(Scripted::new(it)));
-        let (held, budget) = (Arc::new(Throttle::new()), Arc::new(Budget::new(1, 0.1)));
-        held.hold_until(secs(u64::MAX));
+        let budget = Arc::new(Budget::new(1, 0.1));
         let settings = Settings::new(POLICY)
-            .throttle(held)
             .throttle(None::<&Throttle>)
-            .budget(Arc::new(Budget::new(0, 0.1)))
+            .budget(Arc::clone(&budget))
             .timeout(secs(1))
             .cost(2)
             .gate(Arc::clone(&gates[0]));

@@ -1,6 +1,7 @@
 //! A batch of model calls at a limit on tokens that nobody told the throttle about.
 
-use backoff_core::{Policy, Throttle};
+use backoff_core::Policy;
+use backoff_throttle::Throttle;
 
 use super::{Client, Costs, Load};
 use crate::crowd::Hints;

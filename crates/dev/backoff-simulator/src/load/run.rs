@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::pin::pin;
 use std::time::Duration;
 
-use backoff_core::{Policy, Throttle, retry_on};
+use backoff_core::{Policy, retry_on};
+use backoff_throttle::Throttle;
 use backon::Retryable;
 use futures::future::{Either, select};
 use futures::{StreamExt, stream};

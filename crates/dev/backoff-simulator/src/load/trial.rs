@@ -1,6 +1,7 @@
 //! A load run with a throttle, without one, and by backon, and the targets of "no harm".
 
-use backoff_core::{Policy, Throttle};
+use backoff_core::Policy;
+use backoff_throttle::Throttle;
 
 use super::{Client, Costs, Load, Run, Trouble};
 use crate::crowd::Hints;

@@ -13,8 +13,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::task::{Poll, Wake, Waker};
 use std::time::Duration;
 
-use backoff_core::gate::share::{Ledger, Member};
-use backoff_core::{Policy, Throttle, retry_on};
+use backoff_core::{Policy, retry_on};
+use backoff_throttle::Throttle;
+use backoff_throttle::share::{Ledger, Member};
 use futures::future::select;
 use futures::task::AtomicWaker;
 use futures::{StreamExt, stream};

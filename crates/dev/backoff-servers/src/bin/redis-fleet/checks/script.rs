@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use backoff_core::gate::share::{Ledger, Note, Post};
 use backoff_core::{Clock, StdClock};
 use backoff_redis::Fleet;
+use backoff_throttle::share::{Ledger, Note, Post};
 use fastrand::Rng;
 
 use crate::server::Server;

@@ -1,0 +1,166 @@
+//! The first step: whether an attempt may begin, and if not, how long to wait.
+
+use core::task::Waker;
+use core::time::Duration;
+
+use super::attempt::Attempt;
+use super::event::{Step, WaitCause, Waiting};
+use super::in_flight::InFlight;
+use super::option::CallOption;
+use super::output::{Output, Seal};
+use super::state::{Call, Stage};
+use super::timing::sooner;
+use crate::failure::Stop;
+use crate::gate::{Admission, Outcome, Report};
+use crate::policy::decision::ends_in_time;
+use crate::time::{Clock, nanos};
+
+/// A gate is not asked more often than this, unless it wakes the caller.
+const SHORTEST_GATE_WAIT: Duration = Duration::from_millis(1);
+/// A wait that grows by less is not announced again: two readings of a clock differ a little.
+const WORTH_ANNOUNCING: Duration = Duration::from_millis(5);
+
+pub(crate) enum Turn {
+    Go(Attempt, InFlight),
+    /// Ask again when woken, or after this long.
+    Wait(Option<Duration>),
+}
+
+impl<O, M> Call<O, M> {
+    /// Begins an attempt, if the operation `can_send` and the gates admit it.
+    ///
+    /// The caller waits at one of those at a time, and asks that one first. So no permit is spent on
+    /// an attempt that cannot be sent, and no capacity is held in a gate's queue.
+    #[inline(always)]
+    pub(crate) fn admit<E>(
+        &mut self,
+        clock: &impl Clock,
+        waker: &dyn Fn() -> Waker,
+        mut can_send: impl FnMut() -> bool,
+    ) -> Result<Turn, Stop>
+    where
+        O: CallOption<E>,
+        M: Output<E>,
+    {
+        if self.timeout_left(clock) == Some(Duration::ZERO) && self.stage != Stage::Confirmation {
+            return Err(Stop::Deadline);
+        }
+        self.options.observe(Step::Ask, clock);
+        // A plain call's only gate is a budget, which has had its say in `decide`.
+        let can_queue = self.output.detailed(Seal).is_some();
+        let was_queued = can_queue && self.stage == Stage::Gate;
+        if !was_queued && !can_send() {
+            return Ok(self.await_operation(clock));
+        }
+        let ask = self.ask(clock, waker);
+        let admission = self.gates().admit(&ask);
+        if can_queue && !admission.is_go() {
+            return self.queue(admission, ask.time_left, clock).map(Turn::Wait);
+        }
+        if was_queued && !can_send() {
+            self.withdraw(clock);
+            return Ok(self.await_operation(clock));
+        }
+        let target = match admission {
+            Admission::GoTo(target) => Some(target),
+            _ => None,
+        };
+        let flight = self.begin_attempt(target, clock);
+        let attempt = self.attempt_with(&flight, ask.time_left, clock);
+        Ok(Turn::Go(attempt, flight))
+    }
+
+    /// Only the loop form calls this itself, for an attempt that does not ask the gates.
+    #[inline(always)]
+    pub(crate) fn begin_attempt<E>(&mut self, target: Option<u16>, clock: &impl Clock) -> InFlight
+    where
+        O: CallOption<E>,
+    {
+        self.stage = Stage::Nothing;
+        self.announce(Step::Attempt, clock);
+        let limits = self.limits();
+        let is_timed = limits.attempt_timeout.or(limits.reset_after).is_some();
+        InFlight::new(
+            if is_timed {
+                clock.now()
+            } else {
+                Duration::ZERO
+            },
+            target,
+        )
+    }
+
+    /// How long to wait at a gate that did not say `Go`.
+    #[cold]
+    fn queue<E>(
+        &mut self,
+        admission: Admission,
+        left: Option<Duration>,
+        clock: &impl Clock,
+    ) -> Result<Option<Duration>, Stop>
+    where
+        O: CallOption<E>,
+        M: Output<E>,
+    {
+        let is_new = core::mem::replace(&mut self.stage, Stage::Gate) != Stage::Gate;
+        let (at_least, expected, ask_in) = match admission {
+            Admission::Refuse(stop) => return Err(stop),
+            Admission::Wait(wait) => (wait, Some(wait), Some(wait)),
+            Admission::Queue { expected, ask_in } => (Duration::ZERO, expected, ask_in),
+            Admission::Go | Admission::GoTo(_) => (Duration::ZERO, None, Some(Duration::ZERO)),
+        };
+        ends_in_time(at_least, left)?;
+        if let Some(detail) = self.output.detail(Seal) {
+            let end = expected.map(|wait| nanos::add(clock.now(), wait));
+            let has_grown = match (detail.announced, end) {
+                (Some(said), Some(end)) => nanos::sub(end, said) >= WORTH_ANNOUNCING,
+                (said, end) => said != end,
+            };
+            if (is_new || has_grown) && expected != Some(Duration::ZERO) {
+                detail.announced = end;
+                let cause = WaitCause::Gate;
+                self.announce(Step::Wait(Waiting { cause, expected }), clock);
+            }
+        }
+        let ask_in = ask_in.map(|wait| wait.max(SHORTEST_GATE_WAIT));
+        Ok(sooner(ask_in, left))
+    }
+
+    /// The operation cannot send yet. The call may wait for as long as an attempt could take.
+    #[cold]
+    fn await_operation<E>(&mut self, clock: &impl Clock) -> Turn
+    where
+        O: CallOption<E>,
+        M: Output<E>,
+    {
+        let is_new = core::mem::replace(&mut self.stage, Stage::Operation) != Stage::Operation;
+        let Some(detail) = self.output.detail(Seal) else {
+            return Turn::Wait(None);
+        };
+        if is_new {
+            detail.unready_since = clock.now();
+        }
+        let unsent = InFlight::new(detail.unready_since, None);
+        Turn::Wait(self.next_expiry(&unsent, None, clock).map(|(left, _)| left))
+    }
+
+    /// The caller no longer waits at a gate, though it may ask again.
+    pub(crate) fn leave<E>(&mut self)
+    where
+        O: CallOption<E>,
+    {
+        if self.stage == Stage::Gate {
+            self.stage = Stage::Nothing;
+            self.gates().each(|gate| gate.leave());
+        }
+    }
+
+    /// Takes back an attempt that was admitted, and has not been made.
+    pub(crate) fn withdraw<E>(&mut self, clock: &impl Clock)
+    where
+        O: CallOption<E>,
+    {
+        self.stage = Stage::Confirmation;
+        (self.gates()).end(&Report::new(Outcome::NotMade, Some(clock)));
+    }
+}

@@ -1,0 +1,181 @@
+//! After a failed attempt: its verdict, and its one report.
+
+use core::time::Duration;
+
+use super::event::Step;
+use super::in_flight::InFlight;
+use super::option::{CallOption, Failed, Options};
+use super::output::{Output, Seal};
+use super::state::Call;
+use crate::failure::{Fault, Reason, Reasons, Stop, Verdict};
+use crate::gate::{Outcome, Report};
+use crate::time::{Clock, nanos};
+
+/// How an attempt ended, if not in success.
+pub(crate) enum Failure<E> {
+    Error(E),
+    /// A stream ended without its completing item.
+    #[cfg(feature = "stream")]
+    Cut,
+    /// It was dropped after hanging: for `silence`, or with `None` from its start.
+    TimedOut {
+        silence: Option<Duration>,
+    },
+    /// Its time passed before the operation could send it.
+    NotSent,
+    /// It gave a value that `.until` did not accept.
+    NotReady,
+}
+
+/// What a failure means, which is all that a decision needs of it.
+pub(crate) struct Judged<E> {
+    /// With any repeat forbidden that a guard leaves out.
+    pub(super) verdict: Verdict,
+    /// The verdict's reason before that.
+    pub(super) reason: Option<Reason>,
+    pub(super) error: Option<E>,
+    pub(super) is_polling: bool,
+    /// Whether a gate chose its server, and so could choose another.
+    pub(super) has_target: bool,
+    /// Whether it lasted as long as `.reset_after` asks, if that is set.
+    pub(super) healthy: Option<bool>,
+    /// Whether it made the progress that `.reset_on_progress` asks, if that is set.
+    pub(crate) progressed: Option<bool>,
+    /// Set when the call ends whatever the policy says.
+    pub(crate) veto: Option<Stop>,
+    /// How long ago it happened.
+    pub(crate) age: Duration,
+    /// How many failures before it were never decided on.
+    pub(crate) skipped: u32,
+}
+
+impl<E> Judged<E> {
+    #[inline]
+    pub(crate) fn cancelled_if(mut self, cancelled: bool) -> Self {
+        self.veto = cancelled.then_some(Stop::Cancelled).or(self.veto);
+        self
+    }
+}
+
+impl<O, M> Call<O, M> {
+    /// Gives a failure its verdict, and reports it. There is no `flight` if the attempt never began.
+    #[inline(always)]
+    pub(crate) fn judge<E>(
+        &mut self,
+        flight: Option<InFlight>,
+        failure: Failure<E>,
+        clock: &impl Clock,
+    ) -> Judged<E>
+    where
+        O: Options<E>,
+        M: Output<E>,
+    {
+        let is_polling = matches!(failure, Failure::NotReady);
+        let silence = match failure {
+            Failure::TimedOut { silence } => silence,
+            _ => flight.and(Some(Duration::ZERO)),
+        };
+        let flight = flight.unwrap_or_default();
+        let mut earlier = (self.output.detail(Seal)).and_then(|detail| detail.latest.take());
+        let (error, verdict) = self.classify(&flight, failure, &mut earlier);
+        if let Some(detail) = self.output.detail(Seal) {
+            detail.latest = earlier;
+        }
+        let longest_hint = self.limits_for(verdict.reason()).longest_hint();
+        let outcome = match is_polling {
+            // A server that says "not yet" is working.
+            true => Outcome::Succeeded,
+            false => Outcome::Failed(verdict).with_hint_at_most(longest_hint),
+        };
+        let healthy = self.was_healthy(&flight, silence, clock);
+        self.report(outcome, clock);
+        Judged {
+            verdict: self.guarded(&flight, verdict),
+            reason: verdict.reason(),
+            error,
+            is_polling,
+            has_target: flight.target().is_some(),
+            healthy: healthy.filter(|_| !is_polling),
+            progressed: None,
+            veto: None,
+            age: Duration::ZERO,
+            skipped: 0,
+        }
+    }
+
+    /// The failure's error, which an option may supply, and what that means.
+    #[inline(always)]
+    pub(super) fn classify<E>(
+        &mut self,
+        flight: &InFlight,
+        failure: Failure<E>,
+        earlier: &mut Option<E>,
+    ) -> (Option<E>, Verdict)
+    where
+        O: Options<E>,
+    {
+        let was_sent = !matches!(failure, Failure::NotSent);
+        let (error, reason) = match failure {
+            Failure::Error(error) => (Some(error), Reason::Other),
+            #[cfg(feature = "stream")]
+            Failure::Cut => (None, Reason::StreamIncomplete),
+            Failure::TimedOut { .. } | Failure::NotSent => (None, Reason::Timeout),
+            Failure::NotReady => return (None, Verdict::PERMANENT),
+        };
+        let mut failed = Failed {
+            target: flight.target(),
+            error,
+            reason,
+            earlier,
+        };
+        self.options.amend(&mut failed);
+        let verdict = match &failed.error {
+            _ if !was_sent => Verdict::retry(reason).with_fault(Fault::Local),
+            Some(error) => self.options.verdict(error),
+            None => Verdict::retry(reason),
+        };
+        (failed.error, verdict)
+    }
+
+    /// Guards only narrow: the main policy's, that of the reason's own policy, and the attempt's.
+    #[inline(always)]
+    pub(super) fn guarded<E>(&self, flight: &InFlight, verdict: Verdict) -> Verdict
+    where
+        O: CallOption<E>,
+    {
+        let limits = self.limits_for(verdict.reason());
+        let main = limits.policy.map_or(Reasons::ALL, |policy| policy.only);
+        let own = (limits.policy_for).map_or(Reasons::ALL, |(policy, _)| policy.only);
+        verdict.guarded(main.and(own).without(flight.forbidden))
+    }
+
+    /// Tells the gates and the observers how an attempt ended.
+    #[inline(always)]
+    pub(super) fn report<E>(&mut self, outcome: Outcome, clock: &impl Clock)
+    where
+        O: CallOption<E>,
+    {
+        self.gates().end(&Report::new(outcome, Some(clock)));
+        self.options.observe(Step::Outcome(outcome), clock);
+    }
+
+    /// Whether the attempt, less the `silence` that ended it, lasted as long as `.reset_after`
+    /// asks. `None` without that option.
+    #[inline(always)]
+    fn was_healthy<E>(
+        &self,
+        flight: &InFlight,
+        silence: Option<Duration>,
+        clock: &impl Clock,
+    ) -> Option<bool>
+    where
+        O: CallOption<E>,
+    {
+        let healthy = self.limits().reset_after?;
+        let elapsed = nanos::sub(clock.now(), flight.began());
+        let lasted = silence.and_then(|silence| elapsed.checked_sub(silence));
+        // An attempt that cannot be dropped shows that it hung by using all of its time.
+        let hung = self.attempt_left(flight, clock) == Some(Duration::ZERO);
+        Some(lasted >= Some(healthy) && !hung)
+    }
+}

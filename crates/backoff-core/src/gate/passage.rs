@@ -1,0 +1,227 @@
+//! One call's dealings with one gate, which is what keeps the promises of `Gate`.
+
+use core::time::Duration;
+
+#[cfg(feature = "std")]
+use super::Permit;
+use super::id::Earlier;
+use super::{Admission, Ask, Gate, GateId, Outcome, Quota, Report};
+use crate::failure::Stop;
+use crate::time::Clock;
+
+/// What a call keeps for one gate.
+#[derive(Default)]
+pub(crate) struct Passage<P> {
+    pass: P,
+    standing: Standing,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Standing {
+    /// The gate keeps nothing for the caller.
+    #[default]
+    Outside,
+    /// It may keep a reserved retry, or a permit that was not used.
+    Holding,
+    /// It has only just said to wait, or refused.
+    Blocking,
+    /// It did so when it was last asked, so the caller may be in its queue.
+    Queued,
+    /// It admitted an attempt, and is owed that attempt's end.
+    Admitted { chose_target: bool },
+    /// A `Permit` owes it that.
+    #[cfg(feature = "std")]
+    Detached,
+}
+
+impl<P: Default> Passage<P> {
+    #[inline]
+    pub(crate) fn at<'a, G: Gate<Pass = P> + ?Sized>(&'a mut self, gate: &'a G) -> AtGate<'a, G> {
+        let Self { pass, standing } = self;
+        AtGate {
+            gate,
+            pass,
+            standing,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn includes(&self, gate: &(impl Gate<Pass = P> + ?Sized), id: GateId) -> bool {
+        let mut found = false;
+        gate.identify(&self.pass, &mut |own| found |= own == id);
+        found
+    }
+
+    #[cfg(feature = "std")]
+    pub(super) const fn pass(&self) -> &P {
+        &self.pass
+    }
+
+    /// Takes the pass of a running attempt, whose end is then the taker's to report.
+    #[cfg(feature = "std")]
+    pub(super) fn take_running(&mut self) -> Option<P> {
+        matches!(self.standing, Standing::Admitted { .. }).then(|| {
+            self.standing = Standing::Detached;
+            core::mem::take(&mut self.pass)
+        })
+    }
+}
+
+/// A passage with its gate.
+pub(crate) struct AtGate<'a, G: Gate + ?Sized> {
+    gate: &'a G,
+    pass: &'a mut G::Pass,
+    standing: &'a mut Standing,
+}
+
+impl<G: Gate + ?Sized> AtGate<'_, G> {
+    #[inline(always)]
+    fn was_given(&self, earlier: Earlier<'_>) -> bool {
+        let mut all = true;
+        (self.gate).identify(self.pass, &mut |own| all &= earlier(own));
+        all
+    }
+
+    #[cfg(feature = "std")]
+    pub(super) fn end_if_running(&mut self, report: &Report<'_>) {
+        if let Standing::Admitted { .. } = self.standing {
+            self.end(report);
+        }
+    }
+}
+
+/// An [`AtGate`], whatever its gate's type. Most methods are those of `Gate`.
+pub(crate) trait AnyPassage {
+    fn reserve(&mut self, ask: &Ask<'_>) -> Result<(), Stop>;
+    fn divert(&mut self, ask: &Ask<'_>, wait: Option<Duration>) -> Option<Duration>;
+    fn admit(&mut self, ask: &Ask<'_>) -> Admission;
+    /// One of the call's gates did not say `Go`, so the caller waits at that one alone.
+    fn stand_back(&mut self, clock: &dyn Clock);
+    fn chose_target(&self) -> bool;
+    fn hear_reply(&mut self, quotas: &[Quota], clock: &dyn Clock);
+    #[cfg(any(feature = "std", feature = "stream"))]
+    fn commit(&mut self, clock: &dyn Clock);
+    #[cfg(feature = "std")]
+    fn detach(&mut self, clock: &dyn Clock) -> Option<Permit>;
+    fn end(&mut self, report: &Report<'_>);
+    /// The caller has gone, in whatever state it was.
+    fn leave(&mut self);
+    /// Leaves, and takes a fresh pass for another call.
+    fn clear(&mut self);
+    #[cfg(feature = "metrics")]
+    fn gauges(&self, clock: &dyn Clock, show: &mut dyn FnMut(&'static str, f64));
+}
+
+impl<G: Gate + ?Sized> AnyPassage for AtGate<'_, G> {
+    #[inline]
+    fn reserve(&mut self, ask: &Ask<'_>) -> Result<(), Stop> {
+        if self.was_given(ask.earlier) {
+            return Ok(());
+        }
+        *self.standing = Standing::Holding;
+        self.gate.reserve(self.pass, ask)
+    }
+
+    #[inline]
+    fn divert(&mut self, ask: &Ask<'_>, wait: Option<Duration>) -> Option<Duration> {
+        (!self.was_given(ask.earlier)).then(|| self.gate.divert(self.pass, ask, wait))?
+    }
+
+    #[inline(always)]
+    fn admit(&mut self, ask: &Ask<'_>) -> Admission {
+        if self.was_given(ask.earlier) {
+            self.leave();
+            return Admission::Go;
+        }
+        // If the gate panics, it is told to leave.
+        *self.standing = Standing::Holding;
+        let admission = self.gate.admit(self.pass, ask);
+        let chose_target = matches!(admission, Admission::GoTo(_));
+        *self.standing = match admission.is_go() {
+            true => Standing::Admitted { chose_target },
+            false => Standing::Blocking,
+        };
+        admission
+    }
+
+    fn stand_back(&mut self, clock: &dyn Clock) {
+        match *self.standing {
+            Standing::Admitted { .. } => self.end(&Report::new(Outcome::NotMade, Some(clock))),
+            Standing::Blocking => *self.standing = Standing::Queued,
+            // Standing in two queues would block the one that is not being asked.
+            Standing::Queued => self.leave(),
+            _ => {}
+        }
+    }
+
+    fn chose_target(&self) -> bool {
+        *self.standing == Standing::Admitted { chose_target: true }
+    }
+
+    fn hear_reply(&mut self, quotas: &[Quota], clock: &dyn Clock) {
+        if let Standing::Admitted { .. } = *self.standing {
+            self.gate.hear_reply(self.pass, quotas, clock);
+        }
+    }
+
+    #[cfg(any(feature = "std", feature = "stream"))]
+    #[inline]
+    fn commit(&mut self, clock: &dyn Clock) {
+        if let Standing::Admitted { .. } = *self.standing {
+            self.gate.commit(self.pass, clock);
+        }
+    }
+
+    #[cfg(feature = "std")]
+    fn detach(&mut self, clock: &dyn Clock) -> Option<Permit> {
+        let is_running = matches!(*self.standing, Standing::Admitted { .. });
+        let permit = is_running.then(|| self.gate.detach(self.pass, clock))??;
+        *self.standing = Standing::Detached;
+        Some(permit)
+    }
+
+    #[inline(always)]
+    fn end(&mut self, report: &Report<'_>) {
+        // The standing changes first, so that a gate that panics is not told again by the drop.
+        match (*self.standing, report.outcome()) {
+            (Standing::Admitted { .. }, outcome) => {
+                *self.standing = match outcome {
+                    Outcome::NotMade => Standing::Holding,
+                    _ => Standing::Outside,
+                };
+                self.gate.end(self.pass, report);
+            }
+            #[cfg(feature = "std")]
+            (Standing::Detached, _) => *self.standing = Standing::Outside,
+            (_, Outcome::Succeeded | Outcome::Failed(_)) if !self.was_given(report.earlier) => {
+                self.gate.overhear(self.pass, report);
+                self.leave();
+            }
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
+    fn leave(&mut self) {
+        match core::mem::take(self.standing) {
+            Standing::Admitted { .. } => {
+                let report = Report::new(Outcome::Abandoned(None), None);
+                self.gate.end(self.pass, &report);
+            }
+            Standing::Holding | Standing::Blocking | Standing::Queued => {
+                self.gate.leave(self.pass);
+            }
+            _ => {}
+        }
+    }
+
+    fn clear(&mut self) {
+        self.leave();
+        *self.pass = G::Pass::default();
+    }
+
+    #[cfg(feature = "metrics")]
+    fn gauges(&self, clock: &dyn Clock, show: &mut dyn FnMut(&'static str, f64)) {
+        self.gate.gauges(clock, show);
+    }
+}

@@ -1,0 +1,220 @@
+//! Which target each attempt goes to.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use backoff_core::gate::{Admission, Ask, GateId, Permit, Report, SharedGate};
+use backoff_core::{Clock, Gate, Quota, Stop};
+
+use super::delay::{Delay, LOOK_AGAIN, soonest};
+use super::history::History;
+use crate::breaker::BreakerState;
+use crate::target::{Target, TargetGates};
+
+/// What all the calls of a `Failover` share.
+pub(crate) struct Targets<T> {
+    pub(crate) list: Vec<Arc<Target<T>>>,
+    /// Counts the choices, so that targets of one rank take turns.
+    pub(crate) turns: AtomicU64,
+}
+
+impl<T> Targets<T> {
+    /// The target that a route chose.
+    pub(crate) fn at(&self, chosen: Option<u16>) -> &Arc<Target<T>> {
+        &self.list[usize::from(chosen.expect("each attempt has passed its call's route"))]
+    }
+}
+
+pub(crate) struct Route<T> {
+    pub(crate) targets: Arc<Targets<T>>,
+    /// How long the call waits with every target down: no more than for a hint.
+    pub(crate) patience: Duration,
+}
+
+#[derive(Default)]
+pub(crate) struct RoutePass {
+    /// One for each target, once the call has asked.
+    histories: Vec<History>,
+    /// The place of the target that was last chosen.
+    chosen: usize,
+    /// When the wait for the retry was to end.
+    wait_ends: Option<Duration>,
+    /// Since when it has been waiting with every target down.
+    stranded_at: Option<Duration>,
+}
+
+impl<T> Route<T> {
+    fn target(&self, place: usize) -> &TargetGates {
+        &self.targets.list[place].gates
+    }
+
+    /// The places that the call may still go to, best first. It tries every target before it tries
+    /// any again, and among equals the one that has been left alone for longest.
+    fn order(&self, pass: &RoutePass) -> Vec<usize> {
+        let places = 0..pass.histories.len();
+        let mut places: Vec<_> = places.filter(|it| pass.histories[*it].is_open()).collect();
+        // Cached, since other calls change `last_turn` meanwhile.
+        places.sort_by_cached_key(|&place| {
+            let (history, target) = (&pass.histories[place], self.target(place));
+            let turn = target.last_turn.load(Relaxed);
+            (history.failures, target.rank, !history.is_kept(), turn)
+        });
+        places
+    }
+
+    fn patience_left(&self, pass: &RoutePass, now: Duration) -> Duration {
+        let waited = now.saturating_sub(pass.stranded_at.unwrap_or(now));
+        self.patience.saturating_sub(waited)
+    }
+
+    /// What a retry would be told, as far as is known without asking any gate.
+    fn forecast(&self, pass: &RoutePass, now: Duration, time_left: Option<Duration>) -> Admission {
+        let delay = |place: usize| {
+            let known = Delay::known(self.target(place), &pass.histories[place], now);
+            let delay = known.unwrap_or(Delay::Held(Duration::ZERO));
+            delay.within(time_left, self.patience_left(pass, now))
+        };
+        soonest(&self.order(pass).into_iter().map(delay).collect::<Vec<_>>())
+    }
+
+    fn leave_all_but(&self, pass: &mut RoutePass, kept: Option<usize>) {
+        let histories = pass.histories.iter_mut().enumerate();
+        (histories.filter(|(place, _)| Some(*place) != kept))
+            .for_each(|(place, history)| history.leave(self.target(place)));
+    }
+}
+
+/// Asks one of `queues` targets for an attempt.
+fn try_at(
+    target: &TargetGates,
+    history: &mut History,
+    ask: &Ask<'_>,
+    queues: usize,
+) -> Option<Delay> {
+    let now = ask.now();
+    if let Some(delay) = Delay::known(target, history, now) {
+        history.leave(target);
+        return Some(delay);
+    }
+    // Callers stand in every queue, so each looks that many times as long as it is, and would
+    // turn away a newcomer who has time. A hold is as long as it looks.
+    let hold = (target.throttle.held_until()).map(|end| end.saturating_sub(now));
+    let is_held_too_long = (hold.zip(ask.time_left())).is_some_and(|(hold, left)| hold >= left);
+    let stretch = match history.is_queued() || is_held_too_long {
+        true => 1,
+        false => u32::try_from(queues).unwrap_or(u32::MAX),
+    };
+    let time_left = ask.time_left().map(|left| left.saturating_mul(stretch));
+    Some(
+        match history.admit(target, &ask.with_time_left(time_left)) {
+            admission if admission.is_go() => return None,
+            Admission::Wait(wait) => Delay::Held(wait),
+            Admission::Queue { expected, ask_in } => Delay::Queued { expected, ask_in },
+            Admission::Refuse(Stop::Unavailable(wait)) => Delay::Down(wait),
+            Admission::Refuse(stop) => Delay::Refused(stop),
+            _ => Delay::Held(LOOK_AGAIN),
+        },
+    )
+}
+
+impl<T> SharedGate for Route<T> {}
+
+impl<T> Gate for Route<T> {
+    type Pass = RoutePass;
+
+    fn admit(&self, pass: &mut RoutePass, ask: &Ask<'_>) -> Admission {
+        let now = ask.now();
+        (pass.histories).resize_with(self.targets.list.len(), History::default);
+        // Only `.wake_on` ends a wait early.
+        if pass.wait_ends.take().is_some_and(|end| now < end) {
+            pass.histories.iter_mut().for_each(History::wake);
+        }
+        let (order, mut delays) = (self.order(pass), Vec::new());
+        for &place in &order {
+            let target = self.target(place);
+            let Some(delay) = try_at(target, &mut pass.histories[place], ask, order.len()) else {
+                (pass.chosen, pass.stranded_at) = (place, None);
+                let turn = self.targets.turns.fetch_add(1, Relaxed) + 1;
+                target.last_turn.store(turn, Relaxed);
+                self.leave_all_but(pass, Some(place));
+                return Admission::GoTo(place as u16);
+            };
+            delays.push(delay.within(ask.time_left(), self.patience_left(pass, now)));
+        }
+        if (delays.iter()).all(|delay| matches!(delay, Delay::Down(_) | Delay::Refused(_))) {
+            pass.stranded_at.get_or_insert(now);
+        }
+        soonest(&delays)
+    }
+
+    fn hear_reply(&self, pass: &mut RoutePass, quotas: &[Quota], clock: &dyn Clock) {
+        let passes = &mut pass.histories[pass.chosen].passes;
+        (self.target(pass.chosen).all).hear_reply(passes, quotas, clock);
+    }
+
+    fn commit(&self, pass: &mut RoutePass, clock: &dyn Clock) {
+        let passes = &mut pass.histories[pass.chosen].passes;
+        self.target(pass.chosen).all.commit(passes, clock);
+    }
+
+    fn detach(&self, pass: &mut RoutePass, clock: &dyn Clock) -> Option<Permit> {
+        let passes = &mut pass.histories[pass.chosen].passes;
+        self.target(pass.chosen).all.detach(passes, clock)
+    }
+
+    fn end(&self, pass: &mut RoutePass, report: &Report<'_>) {
+        pass.histories[pass.chosen].end(self.target(pass.chosen), report);
+    }
+
+    /// The policy's wait is for the target that failed. The call waits only for the soonest.
+    fn divert(
+        &self,
+        pass: &mut RoutePass,
+        ask: &Ask<'_>,
+        wait: Option<Duration>,
+    ) -> Option<Duration> {
+        let (now, history) = (ask.now(), &mut pass.histories[pass.chosen]);
+        let hint_is_too_long = wait.is_none() && history.is_open();
+        history.stay_away_until(wait.map(|wait| now.saturating_add(wait)));
+        let soonest = match self.forecast(pass, now, ask.time_left()) {
+            Admission::Queue { expected, ask_in } if expected == ask_in => expected,
+            // That is a better reason to stop than the one that `reserve` would give.
+            Admission::Refuse(_) if hint_is_too_long => None,
+            // It waits at the gate, where it sees a target come back.
+            _ => Some(Duration::ZERO),
+        };
+        pass.wait_ends = soonest.map(|soonest| now.saturating_add(soonest));
+        soonest.filter(|_| soonest != wait)
+    }
+
+    fn reserve(&self, pass: &mut RoutePass, ask: &Ask<'_>) -> Result<(), Stop> {
+        match self.forecast(pass, ask.now(), ask.time_left()) {
+            Admission::Refuse(stop) => Err(stop),
+            _ => Ok(()),
+        }
+    }
+
+    fn leave(&self, pass: &mut RoutePass) {
+        self.leave_all_but(pass, None);
+    }
+
+    fn identify(&self, pass: &RoutePass, name: &mut dyn FnMut(GateId)) {
+        name(GateId::of(self));
+        if let Some(history) = pass.histories.get(pass.chosen) {
+            self.target(pass.chosen).all.identify(&history.passes, name);
+        }
+    }
+
+    /// A gauge has no label for a target, so those of the targets' own gates are not shown.
+    fn gauges(&self, clock: &dyn Clock, show: &mut dyn FnMut(&'static str, f64)) {
+        let targets = || self.targets.list.iter().map(|target| &target.gates);
+        let open = targets().filter(|it| it.breaker.state() != BreakerState::Closed);
+        let resting = targets().filter(|it| it.rest.is_resting());
+        let now = clock.now();
+        let held = targets().filter(|it| it.throttle.held_until().is_some_and(|end| end > now));
+        show("backoff_failover_targets_open", open.count() as f64);
+        show("backoff_failover_targets_resting", resting.count() as f64);
+        show("backoff_failover_targets_held", held.count() as f64);
+    }
+}

@@ -1,0 +1,273 @@
+//! The throttle as its users set it up and read it.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
+
+use backoff_core::{Clock, GateError};
+
+use crate::known::{self, Allowance, Limits};
+use crate::learn::Learner;
+use crate::line::Wakers;
+use crate::state::{Engaged, State};
+use crate::traffic::Traffic;
+
+/// Makes callers that share a rate limit wait together, and return at a pace the server accepts.
+///
+/// Unless it is given a limit, a quota or a hold, it does nothing until an attempt fails with
+/// [`Reason::RateLimited`](backoff_core::Reason). Unless other calls are plainly succeeding, every attempt
+/// then waits for the server's hint, up to the `max_retry_after` of the call that got it. Callers
+/// go in the order they came, within the limits that it learns: on requests, on their `.cost`, and
+/// on how many run at once. It undoes a slowdown that does not help. When the rejections end, the
+/// pace rises until it is no limit, and after a quiet minute the throttle is idle again.
+///
+/// Waiting spends no attempts, so only a deadline, a timeout or cancellation bounds it. Use one
+/// throttle for each limit. Its callers must read the same clock, as all the std adapters do.
+///
+/// ```
+/// use backoff_core::{Clock, ManualClock, Policy, Reason, retry_on};
+/// use backoff_throttle::Throttle;
+/// use std::time::Duration;
+///
+/// static THROTTLE: Throttle = Throttle::new();
+///
+/// let clock = ManualClock::new();
+/// THROTTLE.hold_until(clock.now() + Duration::from_secs(5));
+/// let call = retry_on(clock.clone(), &Policy::DEFAULT, async |_| Ok::<_, Reason>(clock.now()));
+/// assert_eq!(clock.block_on(call.throttle(&THROTTLE)).unwrap(), Duration::from_secs(5));
+/// ```
+#[derive(Debug, Default)]
+pub struct Throttle {
+    limits: Limits,
+    /// Whether it knows of any limit, and so is never idle.
+    is_limited: bool,
+    /// An attempt that outlives its call, and so the throttle's borrow, keeps this too. It is made
+    /// when it is first needed: a constant cannot allocate, and an idle throttle does not.
+    shared: OnceLock<Arc<Shared>>,
+    /// The counts from before then.
+    early: Traffic,
+}
+
+#[derive(Debug, Default)]
+struct Shared {
+    /// Whether callers must ask `state`. It is written under the lock and guards no memory: a
+    /// caller that reads it a moment late is one more attempt that was already on its way.
+    engaged: AtomicBool,
+    traffic: Traffic,
+    state: Mutex<State>,
+}
+
+impl Throttle {
+    /// An idle throttle.
+    #[must_use]
+    pub const fn new() -> Self {
+        Self {
+            limits: Limits::NONE,
+            is_limited: false,
+            shared: OnceLock::new(),
+            early: Traffic::new(),
+        }
+    }
+
+    /// Lets at most `requests` attempts begin in any `period`. It still learns a lower limit.
+    ///
+    /// # Panics
+    /// If either is zero. In a constant, that is an error when it is compiled.
+    #[must_use]
+    #[track_caller]
+    pub const fn max_requests(mut self, requests: u64, period: Duration) -> Self {
+        GateError::insist(known::check_allowance(requests, period));
+        self.limits.requests = Some(Allowance {
+            amount: requests,
+            period,
+        });
+        self.is_limited = true;
+        self
+    }
+
+    /// As [`max_requests`](Self::max_requests), for a limit from outside the program.
+    ///
+    /// # Errors
+    /// Where that would panic.
+    pub fn try_max_requests(self, requests: u64, period: Duration) -> Result<Self, GateError> {
+        known::check_allowance(requests, period).map(|()| self.max_requests(requests, period))
+    }
+
+    /// Lets attempts whose `.cost` adds up to at most `cost` begin in any `period`. It still learns
+    /// a lower limit. An attempt that alone costs more is not counted, and is the server's to refuse.
+    ///
+    /// # Panics
+    /// If either is zero. In a constant, that is an error when it is compiled.
+    #[must_use]
+    #[track_caller]
+    pub const fn max_cost(mut self, cost: u64, period: Duration) -> Self {
+        GateError::insist(known::check_allowance(cost, period));
+        self.limits.cost = Some(Allowance {
+            amount: cost,
+            period,
+        });
+        self.is_limited = true;
+        self
+    }
+
+    /// As [`max_cost`](Self::max_cost), for a limit from outside the program.
+    ///
+    /// # Errors
+    /// Where that would panic.
+    pub fn try_max_cost(self, cost: u64, period: Duration) -> Result<Self, GateError> {
+        known::check_allowance(cost, period).map(|()| self.max_cost(cost, period))
+    }
+
+    /// Lets at most `attempts` run at once. A stream runs until it ends. It still learns a lower
+    /// limit.
+    ///
+    /// # Panics
+    /// If `attempts` is zero. In a constant, that is an error when it is compiled.
+    #[must_use]
+    #[track_caller]
+    pub const fn max_running(mut self, attempts: usize) -> Self {
+        GateError::insist(known::check_running(attempts));
+        self.limits.running = Some(attempts);
+        self.is_limited = true;
+        self
+    }
+
+    /// As [`max_running`](Self::max_running), for a limit from outside the program.
+    ///
+    /// # Errors
+    /// Where that would panic.
+    pub fn try_max_running(self, attempts: usize) -> Result<Self, GateError> {
+        known::check_running(attempts).map(|()| self.max_running(attempts))
+    }
+
+    /// Holds every caller until their clock reads `until`, and paces their return.
+    ///
+    /// The std adapters' clock is [`StdClock`](backoff_core::StdClock). This hold is never shortened, and
+    /// no policy limits it.
+    pub fn hold_until(&self, until: Duration) {
+        self.change(|it| it.hold_until(until));
+    }
+
+    /// When the latest hold ends or ended, on the callers' clock. `None` while idle, or if there
+    /// has been no hold.
+    #[must_use]
+    pub fn held_until(&self) -> Option<Duration> {
+        let state = self.lock();
+        let shared = state.part.as_ref().and_then(|it| it.held_until());
+        shared.or(state.learner.as_ref().and_then(Learner::held_until))
+    }
+
+    /// How many attempts a second it lets through: the least of what it knows, has been told and
+    /// has learned. `None` if it sets no limit.
+    ///
+    /// A throttle has no clock, so this changes only when a caller passes or is rejected.
+    #[must_use]
+    pub fn pace(&self) -> Option<f64> {
+        let state = self.lock();
+        let learned = state.learner.as_ref().and_then(Learner::pace);
+        let learned = learned.or_else(|| state.part.as_ref()?.pace(false));
+        least([
+            self.limits.requests.map(Allowance::per_second),
+            state.told.pace(false),
+            learned,
+        ])
+    }
+
+    /// As [`pace`](Self::pace), but in `.cost` a second.
+    #[must_use]
+    pub fn cost_pace(&self) -> Option<f64> {
+        let state = self.lock();
+        let learned = state.learner.as_ref().and_then(Learner::cost_pace);
+        let learned = learned.or_else(|| state.part.as_ref()?.pace(true));
+        least([
+            self.limits.cost.map(Allowance::per_second),
+            state.told.pace(true),
+            learned,
+        ])
+    }
+
+    /// How many attempts it lets run at once. `None` if it sets no limit.
+    #[must_use]
+    pub fn running_limit(&self) -> Option<usize> {
+        self.change(|it| {
+            it.state
+                .part
+                .as_ref()
+                .and_then(|part| part.running_limit())
+                .or(it.running_limit())
+        })
+    }
+
+    /// How many attempts it has let through that have not ended.
+    #[must_use]
+    pub fn running(&self) -> usize {
+        self.shared().traffic.running()
+    }
+
+    /// How many callers are waiting for a turn.
+    #[must_use]
+    pub fn waiting(&self) -> usize {
+        self.lock().line.len()
+    }
+
+    /// How long a call of this cost is likely to wait, if it came now. It takes no turn.
+    #[must_use]
+    pub fn expected_wait(&self, cost: u64, clock: &dyn Clock) -> Duration {
+        if !self.is_engaged() {
+            return Duration::ZERO;
+        }
+        let now = clock.now();
+        self.change(|it| it.expected(it.state.line.len(), cost, now) - now)
+    }
+
+    fn shared(&self) -> &Arc<Shared> {
+        let shared = self.shared.get_or_init(Arc::default);
+        // Each time, since another thread may have been counting there as this was made.
+        self.early.move_to(&shared.traffic);
+        shared
+    }
+
+    /// Another handle to the same throttle.
+    pub(crate) fn handle(&self) -> Self {
+        let (shared, early) = (Arc::clone(self.shared()).into(), Traffic::new());
+        Self {
+            shared,
+            early,
+            ..*self
+        }
+    }
+
+    #[inline]
+    pub(crate) fn traffic(&self) -> &Traffic {
+        self.shared.get().map_or(&self.early, |it| &it.traffic)
+    }
+
+    #[inline]
+    pub(crate) fn is_engaged(&self) -> bool {
+        self.is_limited || self.shared.get().is_some_and(|it| it.engaged.load(Relaxed))
+    }
+
+    pub(crate) fn change<R>(&self, change: impl FnOnce(&mut Engaged<'_>) -> R) -> R {
+        let mut wakers = Wakers::default();
+        let mut state = self.lock();
+        let mut engaged = Engaged {
+            state: &mut state,
+            limits: &self.limits,
+            traffic: self.traffic(),
+            wakers: &mut wakers,
+        };
+        let result = change(&mut engaged);
+        self.shared().engaged.store(engaged.settle(), Relaxed);
+        drop(state);
+        wakers.wake();
+        result
+    }
+
+    pub(crate) fn lock(&self) -> MutexGuard<'_, State> {
+        (self.shared().state.lock()).unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn least(paces: [Option<f64>; 3]) -> Option<f64> {
+    paces.into_iter().flatten().reduce(f64::min)
+}
