@@ -29,7 +29,7 @@ impl From<Verdict> for Blame {
         match (verdict.repeat(), verdict.fault()) {
             (Repeat::Never, _) => Self::Request,
             (_, Fault::Denied) => Self::Rest(verdict.retry_after().unwrap_or_default()),
-            (Repeat::Elsewhere, Fault::Request) => Self::Mismatch,
+            (Repeat::Elsewhere, Fault::Request | Fault::Local) => Self::Mismatch,
             _ => Self::Target,
         }
     }
@@ -38,10 +38,16 @@ impl From<Verdict> for Blame {
 impl Blame {
     /// The verdict that says the same as this blame, of a failure whose own verdict is `own`.
     pub(crate) fn verdict(self, own: Verdict) -> Verdict {
-        let declined = Verdict::PERMANENT.with_repeat(Repeat::Elsewhere);
+        // Whoever is blamed, the target has not answered what never left this process.
+        let fault = match own.fault() {
+            Fault::Local => Fault::Local,
+            _ => Fault::Request,
+        };
+        let answer = Verdict::PERMANENT.with_fault(fault);
+        let declined = answer.with_repeat(Repeat::Elsewhere);
         match self {
             _ if self == own.into() => own,
-            Self::Request => Verdict::PERMANENT,
+            Self::Request => answer,
             Self::Target | Self::Mismatch => declined,
             Self::Rest(span) => declined.with_fault(Fault::Denied).after(span),
         }

@@ -14,8 +14,8 @@ use crate::answer::Answer;
 use crate::blame::{Blame, Overrule};
 use crate::failures::Failures;
 use crate::route::{Route, Targets};
+use crate::routed::{At, Routed};
 use crate::target::Target;
-use crate::tried::{At, Tried};
 
 /// Calls the best of some ranked [`Target`]s that is available. Clones share the targets.
 ///
@@ -77,8 +77,8 @@ impl<T, B> Failover<T, B> {
         mut operation: Op,
     ) -> Retrying<
         Tm,
-        impl FnMut(Attempt) -> Tried<Fut, T, B> + use<T, B, Tm, P, Op, Fut, V, E>,
-        Tried<Fut, T, B>,
+        impl FnMut(Attempt) -> Routed<Fut, T, B> + use<T, B, Tm, P, Op, Fut, V, E>,
+        Routed<Fut, T, B>,
         impl Options<Failures<E>> + use<T, B, Tm, P, Op, Fut, V, E>,
         Detailed<Failures<E>>,
     >
@@ -94,7 +94,7 @@ impl<T, B> Failover<T, B> {
         let attempt = move |attempt: Attempt| {
             let at = at(attempt);
             let inner = operation(at.target.clone(), attempt);
-            Tried { inner, at }
+            Routed { inner, at }
         };
         retry_on(timer, policy, attempt)
             .gate(route)
@@ -145,13 +145,13 @@ impl<T, B> Failover<T, B> {
     where
         B: Clone,
     {
-        let (targets, patience) = (self.targets.clone(), policy.get_max_retry_after());
+        let (targets, max_wait) = (self.targets.clone(), policy.get_max_retry_after());
         let this = self.clone();
         let at = move |attempt: Attempt| At {
             target: this.targets.at(attempt.target()).clone(),
             overrule: this.overrule.clone(),
         };
-        (Route { targets, patience }, at)
+        (Route { targets, max_wait }, at)
     }
 
     /// Gives a timeout or a cut its target's name, and keeps each target's last failure.

@@ -45,10 +45,10 @@ mod lock;
 mod model;
 mod rest;
 mod route;
+mod routed;
 #[cfg(feature = "stream")]
 mod stream;
 mod target;
-mod tried;
 
 pub use answer::Answer;
 #[doc(inline)]

@@ -21,8 +21,8 @@ use crate::answer::Answer;
 use crate::blame::{Blame, Overrule};
 use crate::failover::Failover;
 use crate::failures::Failures;
+use crate::routed::Routed;
 use crate::target::Target;
-use crate::tried::Tried;
 
 /// How long a target with a spent quota or a bad key is left alone between probes.
 const REST: Duration = Duration::from_secs(30);
@@ -32,7 +32,7 @@ const REST_IF_FORBIDDEN: Duration = Duration::from_secs(2);
 const REST_IF_UNREACHED: Duration = Duration::from_secs(2);
 
 type Events = Pin<Box<dyn Stream<Item = Result<ModelEvent, Error>> + Send>>;
-type Call<T, B> = Tried<BoxAttempt<'static, Response>, T, ByCause<B>>;
+type Call<T, B> = Routed<BoxAttempt<'static, Response>, T, ByCause<B>>;
 type Opening<T, B> = crate::stream::Opening<BoxAttempt<'static, Events>, T, ByCause<B>>;
 
 /// A request for one target: a `RequestBuilder`, or what `.retry_model_call` or

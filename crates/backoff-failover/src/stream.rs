@@ -15,8 +15,8 @@ use crate::answer::Answer;
 use crate::blame::Overrule;
 use crate::failover::Failover;
 use crate::failures::Failures;
+use crate::routed::{At, Routed};
 use crate::target::Target;
-use crate::tried::{At, Tried};
 
 impl<T, B> Failover<T, B> {
     /// Opens a stream at a target, and fails over unseen until its first item. After that it does
@@ -94,7 +94,7 @@ impl<T, B> Failover<T, B> {
     }
 }
 
-type Opened<X, T, E, B> = Result<Tried<X, T, B>, Failures<E>>;
+type Opened<X, T, E, B> = Result<Routed<X, T, B>, Failures<E>>;
 
 pin_project! {
     /// The future that opens an attempt's stream.

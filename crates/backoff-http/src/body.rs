@@ -13,30 +13,41 @@ use http_body::{Body, Frame, SizeHint};
 type BoxError = Box<dyn Error + Send + Sync>;
 
 /// Is shown a whole body's trailers, if it had any, or `Err` if it broke.
-type OnEnd = Box<dyn FnOnce(Result<Option<&HeaderMap>, ()>) + Send>;
+pub(crate) type OnEnd = Box<dyn FnOnce(Result<Option<&HeaderMap>, ()>) + Send>;
 
 /// A body whose start was read to judge it. It gives those bytes, and then the rest.
 pub struct ReadAhead<B: Body> {
     read: Vec<u8>,
     rest: Rest<B>,
     /// The lock only makes the body `Sync`.
-    on_end: Option<Mutex<OnEnd>>,
+    pub(crate) on_end: Option<Mutex<OnEnd>>,
 }
 
 enum Rest<B: Body> {
     Unread(B),
-    /// Others can reach it, until its reader comes.
+    /// Others than its reader can reach it.
     Parked(Arc<Mutex<Parked<B>>>),
     Trailers(HeaderMap),
     Broken(B::Error),
     Ended,
 }
 
-struct Parked<B: Body> {
-    /// `None` once it is released, or its reader has taken it.
-    body: Option<ReadAhead<B>>,
-    /// The task that reads ahead, which ends when this is gone.
-    task: Option<Waker>,
+pub(crate) struct Parked<B: Body> {
+    /// `None` once it is released.
+    pub(crate) body: Option<ReadAhead<B>>,
+    pub(crate) reader: Reader,
+    /// The task that watches it, which is woken when the reader returns or this is gone.
+    pub(crate) task: Option<Waker>,
+}
+
+/// What the reader of a parked body is doing.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reader {
+    Away,
+    /// It has read since the watching task last looked.
+    Active,
+    /// It is waiting for more, and so holds the body's one waker.
+    Waiting,
 }
 
 impl<B: Body> Drop for Parked<B> {
@@ -122,11 +133,11 @@ impl<B: Body + Unpin> ReadAhead<B> {
 }
 
 impl<B: Body<Error: Send> + Unpin + Send + 'static> ReadAhead<B> {
-    fn park(&mut self, on_end: Option<OnEnd>) -> Weak<Mutex<Parked<B>>> {
+    pub(crate) fn park(&mut self, on_end: Option<OnEnd>) -> Weak<Mutex<Parked<B>>> {
         let mut body = Self::of(std::mem::replace(&mut self.rest, Rest::Ended));
         body.on_end = on_end.map(Mutex::new);
-        let (body, task) = (Some(body), None);
-        let parked = Arc::new(Mutex::new(Parked { body, task }));
+        let (body, reader, task) = (Some(body), Reader::Away, None);
+        let parked = Arc::new(Mutex::new(Parked { body, reader, task }));
         let weak = Arc::downgrade(&parked);
         self.rest = Rest::Parked(parked);
         weak
@@ -138,25 +149,6 @@ impl<B: Body<Error: Send> + Unpin + Send + 'static> ReadAhead<B> {
             extensions.insert(Handle(self.park(None)));
         }
     }
-
-    /// Calls `on_end` when the rest has arrived. The future reads up to `limit` of it ahead, until
-    /// the body's own reader comes.
-    #[cfg(feature = "hyper")]
-    pub(crate) fn watch(
-        &mut self,
-        on_end: OnEnd,
-        limit: usize,
-    ) -> impl Future<Output = ()> + use<B> {
-        let parked = self.park(Some(on_end));
-        std::future::poll_fn(move |cx| {
-            let Some(parked) = parked.upgrade() else {
-                return Poll::Ready(());
-            };
-            let mut parked = lock(&parked);
-            parked.task = Some(cx.waker().clone());
-            (parked.body.as_mut()).map_or(Poll::Ready(()), |body| body.poll_fill(limit, cx))
-        })
-    }
 }
 
 impl<B: Body<Error: Into<BoxError>> + Unpin> Body for ReadAhead<B> {
@@ -167,13 +159,22 @@ impl<B: Body<Error: Into<BoxError>> + Unpin> Body for ReadAhead<B> {
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
-        if let (Rest::Parked(parked), true) = (&self.rest, self.read.is_empty()) {
-            let body = lock(parked).body.take().ok_or(RELEASED)?;
-            *self = body;
-        }
         if !self.read.is_empty() {
             let read = std::mem::take(&mut self.read);
             return Poll::Ready(Some(Ok(Frame::data(read.into()))));
+        }
+        if let Rest::Parked(parked) = &self.rest {
+            let mut parked = lock(parked);
+            let frame = Pin::new(parked.body.as_mut().ok_or(RELEASED)?).poll_frame(cx);
+            let reader = if frame.is_ready() {
+                Reader::Active
+            } else {
+                Reader::Waiting
+            };
+            if std::mem::replace(&mut parked.reader, reader) == Reader::Away {
+                parked.task.iter().for_each(Waker::wake_by_ref);
+            }
+            return frame;
         }
         if let Some(mut data) = ready!(self.poll_data(cx)) {
             return Poll::Ready(Some(Ok(Frame::data(data.copy_to_bytes(data.remaining())))));
@@ -232,7 +233,7 @@ impl<B: Body<Error: Send> + Send> Release for Mutex<Parked<B>> {
     }
 }
 
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -44,6 +44,8 @@ mod reset;
 mod status;
 #[cfg(feature = "hyper")]
 mod transport;
+#[cfg(feature = "hyper")]
+mod unread;
 mod wait;
 
 #[cfg(feature = "hyper")]

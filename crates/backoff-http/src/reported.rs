@@ -1,4 +1,4 @@
-//! What an HTTP attempt tells its gates: its quotas at once, and its end when its body has arrived.
+//! What an HTTP attempt tells its gates: its quotas with its reply, and its end when its body has arrived.
 
 use std::fmt;
 use std::pin::Pin;
@@ -14,10 +14,7 @@ use tokio::time::Instant;
 
 use crate::attempt::Attempted;
 use crate::body::ReadAhead;
-
-/// A response that is kept unread must not keep its permit from others once its body has come, so a
-/// task reads this much ahead. A longer body is still being sent.
-const READ_AHEAD_BYTES: usize = 1024 * 1024;
+use crate::unread::watch;
 
 pin_project! {
     /// An attempt that ends in an [`Attempted`], as a call runs it.
@@ -83,6 +80,9 @@ impl<Fut, F> fmt::Debug for Reported<Fut, F> {
 /// Lets a successful response carry its attempt's permit, so that the gates take it to be running
 /// until its body ends or is dropped. A body that breaks is a failure, and `judge` says whether one
 /// with these trailers, or with none, is.
+///
+/// While nobody reads the body, a task reads up to 1 MiB ahead. If that then lies unread for 5 s, the
+/// attempt counts as over, so that responses that are kept cannot block other calls for ever.
 pub fn until_body_ends<B: Body<Error: Send> + Unpin + Send + 'static>(
     mut response: Response<ReadAhead<B>>,
     reporter: &mut Reporter<'_>,
@@ -101,7 +101,7 @@ pub fn until_body_ends<B: Body<Error: Send> + Unpin + Send + 'static>(
         .body_mut()
         .watch(Box::new(on_end), READ_AHEAD_BYTES);
     if let Ok(runtime) = Handle::try_current() {
-        runtime.spawn(read_ahead);
+        runtime.spawn(watch(parked));
     }
     response
 }

@@ -3,7 +3,7 @@
 use backoff_core::retry_on;
 use backoff_http::Reported;
 use backoff_tokio::options::TypedSettings;
-use backoff_tokio::{Attempt, Stop, Stopped, TokioTimer, Verdict};
+use backoff_tokio::{Attempt, Stop, Stopped, TokioTimer};
 use reqwest::{Request, Response};
 
 use crate::Error;
@@ -21,8 +21,7 @@ where
     Sent: Future<Output = Result<Response, Error>>,
 {
     let (policy, once) = replay.limit(*settings.policy());
-    let exchange = |request: &Request| setup.judge.exchange(request.method(), request.headers());
-    let on_timeout = (replay.request()).map_or(Verdict::PERMANENT, |it| exchange(it).timed_out());
+    let on_timeout = replay.on_timeout(&setup.judge);
     let send = &send;
     let operation = |this: Attempt| {
         let made = attempt(

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use backoff_http::Judge;
 use backoff_tokio::gate::{Admission, Ask, Report};
-use backoff_tokio::{Gate, Policy, Stop};
+use backoff_tokio::{Gate, Policy, Stop, Verdict};
 use reqwest::Request;
 
 use crate::Error;
@@ -25,7 +26,13 @@ impl Replay {
         }
     }
 
-    pub(crate) fn request(&self) -> Option<&Request> {
+    /// The verdict on an attempt that is dropped for taking too long.
+    pub(crate) fn on_timeout(&self, judge: &Judge<'_>) -> Verdict {
+        let timed_out = |it: &Request| judge.exchange(it.method(), it.headers()).timed_out();
+        self.request().map_or(Verdict::PERMANENT, timed_out)
+    }
+
+    fn request(&self) -> Option<&Request> {
         self.0.as_ref()?.as_ref().ok()
     }
 

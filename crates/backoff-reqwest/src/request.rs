@@ -2,7 +2,7 @@
 
 use backoff_http::{Attempted, Judge, Reported};
 use backoff_tokio::options::TypedSettings;
-use backoff_tokio::{Attempt, Stopped};
+use backoff_tokio::{Attempt, Reason, Stopped};
 use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, TryFutureExt};
 use reqwest::{Client, Request, RequestBuilder, Response};
@@ -74,7 +74,14 @@ impl<'a> RetryRequest<'a> {
     /// then obeys this policy's guards, tells its own gates of the quotas, and takes the attempt to
     /// be running until the body ends. That is how a failover makes its attempts.
     pub fn into_attempt(self, attempt: Attempt) -> BoxAttempt<'a, Response> {
-        let policy = *self.settings.policy();
+        // The call may drop the attempt, which then has no error to say that it must not be repeated.
+        let on_timeout = self.replay.on_timeout(&self.setup.judge);
+        let unsafe_after = if on_timeout.reason().is_none() {
+            &[Reason::Timeout][..]
+        } else {
+            &[]
+        };
+        let policy = self.settings.policy().except(unsafe_after);
         BoxAttempt::new(Reported::new(self.attempt(attempt), running_on).guarded_by(policy))
     }
 

@@ -25,6 +25,7 @@
 mod call_time;
 #[cfg(test)]
 mod caller;
+mod dismissals;
 mod keyed;
 mod known;
 mod learn;

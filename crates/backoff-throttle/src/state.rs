@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::call_time::CallTime;
+use super::dismissals::Dismissals;
 use super::known::{Limits, Window};
 use super::learn::{Learner, Rejection};
 use super::line::{Line, Wakers};
@@ -10,7 +11,6 @@ use super::seconds::{after, between};
 use super::share::Part;
 use super::told::Told;
 use super::traffic::{Ticket, Traffic};
-use super::turn::Dismissals;
 use backoff_core::gate::{Outcome, Quota};
 use backoff_core::{Fault, Reason, Stop};
 

@@ -6,8 +6,6 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use super::learn::Stamp;
-
 #[derive(Debug, Default)]
 pub(super) struct Traffic {
     begun: AtomicUsize,
@@ -33,6 +31,18 @@ pub(super) struct Ticket {
     /// When the known limits counted it, if it was kept and so that is later.
     pub(super) recounted: Option<Duration>,
     pub(super) stamp: Option<Stamp>,
+}
+
+/// How things stood when an attempt began, which is what its rejection is about.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Stamp {
+    pub(super) requests: f64,
+    pub(super) cost: f64,
+    /// Zero for one that is outsize.
+    pub(super) charged: f64,
+    /// Whether it waited as long as any attempt does for its cost.
+    pub(super) saved_up: bool,
+    pub(super) rejections: u32,
 }
 
 impl Number {

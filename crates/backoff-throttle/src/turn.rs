@@ -10,7 +10,6 @@ use backoff_core::gate::{Admission, Ask};
 
 /// A watched caller whose turn is later than it was told asks again this often.
 const RECOUNT: Duration = Duration::from_millis(250);
-const DISMISSALS: u32 = 8;
 
 /// A caller in line.
 #[derive(Clone, Copy, Debug)]
@@ -25,36 +24,6 @@ pub(super) enum Turn {
     Go(Ticket),
     Wait(Queued, Admission),
     TooLate,
-}
-
-/// How many newcomers may be turned away on a forecast.
-///
-/// A worker that is turned away comes straight back with its next job, and would lose all its jobs
-/// in an instant. So each turn that is taken earns one dismissal, and once they are all spent there
-/// are no more until the line has emptied.
-#[derive(Debug)]
-pub(super) struct Dismissals(u32);
-
-impl Dismissals {
-    pub(super) const fn new() -> Self {
-        Self(DISMISSALS)
-    }
-
-    fn earn(&mut self) {
-        if self.0 > 0 {
-            self.0 = (self.0 + 1).min(DISMISSALS);
-        }
-    }
-
-    fn spend(&mut self) -> bool {
-        self.0.checked_sub(1).map(|left| self.0 = left).is_some()
-    }
-}
-
-impl Default for Dismissals {
-    fn default() -> Self {
-        Self::new()
-    }
 }
 
 impl Engaged<'_> {

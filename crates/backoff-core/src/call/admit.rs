@@ -8,7 +8,7 @@ use super::event::{Step, WaitCause, Waiting};
 use super::in_flight::InFlight;
 use super::option::CallOption;
 use super::output::{Output, Seal};
-use super::state::{Call, Stage};
+use super::state::{Live, Stage};
 use super::timing::sooner;
 use crate::failure::Stop;
 use crate::gate::{Admission, Outcome, Report};
@@ -26,63 +26,55 @@ pub(crate) enum Turn {
     Wait(Option<Duration>),
 }
 
-impl<O, M> Call<O, M> {
+impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
     /// Begins an attempt, if the operation `can_send` and the gates admit it.
     ///
     /// The caller waits at one of those at a time, and asks that one first. So no permit is spent on
     /// an attempt that cannot be sent, and no capacity is held in a gate's queue.
     #[inline(always)]
-    pub(crate) fn admit<E>(
+    pub(crate) fn admit(
         &mut self,
-        clock: &impl Clock,
         waker: &dyn Fn() -> Waker,
         mut can_send: impl FnMut() -> bool,
-    ) -> Result<Turn, Stop>
-    where
-        O: CallOption<E>,
-        M: Output<E>,
-    {
-        if self.timeout_left(clock) == Some(Duration::ZERO) && self.stage != Stage::Confirmation {
+    ) -> Result<Turn, Stop> {
+        if self.timeout_left() == Some(Duration::ZERO) && self.state.stage != Stage::Confirmation {
             return Err(Stop::Deadline);
         }
-        self.options.observe(Step::Ask, clock);
+        self.state.options.observe(Step::Ask, self.clock);
         // A plain call's only gate is a budget, which has had its say in `decide`.
-        let can_queue = self.output.detailed(Seal).is_some();
-        let was_queued = can_queue && self.stage == Stage::Gate;
+        let can_queue = self.state.output.detailed(Seal).is_some();
+        let was_queued = can_queue && self.state.stage == Stage::Gate;
         if !was_queued && !can_send() {
-            return Ok(self.await_operation(clock));
+            return Ok(self.await_operation());
         }
-        let ask = self.ask(clock, waker);
+        let ask = self.ask(waker);
         let admission = self.gates().admit(&ask);
         if can_queue && !admission.is_go() {
-            return self.queue(admission, ask.time_left, clock).map(Turn::Wait);
+            return self.queue(admission, ask.time_left).map(Turn::Wait);
         }
         if was_queued && !can_send() {
-            self.withdraw(clock);
-            return Ok(self.await_operation(clock));
+            self.withdraw();
+            return Ok(self.await_operation());
         }
         let target = match admission {
             Admission::GoTo(target) => Some(target),
             _ => None,
         };
-        let flight = self.begin_attempt(target, clock);
-        let attempt = self.attempt_with(&flight, ask.time_left, clock);
+        let flight = self.begin_attempt(target);
+        let attempt = self.attempt_with(&flight, ask.time_left);
         Ok(Turn::Go(attempt, flight))
     }
 
     /// Only the loop form calls this itself, for an attempt that does not ask the gates.
     #[inline(always)]
-    pub(crate) fn begin_attempt<E>(&mut self, target: Option<u16>, clock: &impl Clock) -> InFlight
-    where
-        O: CallOption<E>,
-    {
-        self.stage = Stage::Nothing;
-        self.announce(Step::Attempt, clock);
+    pub(crate) fn begin_attempt(&mut self, target: Option<u16>) -> InFlight {
+        self.state.stage = Stage::Nothing;
+        self.announce(Step::Attempt);
         let limits = self.limits();
         let is_timed = limits.attempt_timeout.or(limits.reset_after).is_some();
         InFlight::new(
             if is_timed {
-                clock.now()
+                self.clock.now()
             } else {
                 Duration::ZERO
             },
@@ -92,17 +84,12 @@ impl<O, M> Call<O, M> {
 
     /// How long to wait at a gate that did not say `Go`.
     #[cold]
-    fn queue<E>(
+    fn queue(
         &mut self,
         admission: Admission,
         left: Option<Duration>,
-        clock: &impl Clock,
-    ) -> Result<Option<Duration>, Stop>
-    where
-        O: CallOption<E>,
-        M: Output<E>,
-    {
-        let is_new = core::mem::replace(&mut self.stage, Stage::Gate) != Stage::Gate;
+    ) -> Result<Option<Duration>, Stop> {
+        let is_new = core::mem::replace(&mut self.state.stage, Stage::Gate) != Stage::Gate;
         let (at_least, expected, ask_in) = match admission {
             Admission::Refuse(stop) => return Err(stop),
             Admission::Wait(wait) => (wait, Some(wait), Some(wait)),
@@ -110,8 +97,8 @@ impl<O, M> Call<O, M> {
             Admission::Go | Admission::GoTo(_) => (Duration::ZERO, None, Some(Duration::ZERO)),
         };
         ends_in_time(at_least, left)?;
-        if let Some(detail) = self.output.detail(Seal) {
-            let end = expected.map(|wait| nanos::add(clock.now(), wait));
+        if let Some(detail) = self.state.output.detail(Seal) {
+            let end = expected.map(|wait| nanos::add(self.clock.now(), wait));
             let has_grown = match (detail.announced, end) {
                 (Some(said), Some(end)) => nanos::sub(end, said) >= WORTH_ANNOUNCING,
                 (said, end) => said != end,
@@ -119,7 +106,7 @@ impl<O, M> Call<O, M> {
             if (is_new || has_grown) && expected != Some(Duration::ZERO) {
                 detail.announced = end;
                 let cause = WaitCause::Gate;
-                self.announce(Step::Wait(Waiting { cause, expected }), clock);
+                self.announce(Step::Wait(Waiting { cause, expected }));
             }
         }
         let ask_in = ask_in.map(|wait| wait.max(SHORTEST_GATE_WAIT));
@@ -128,39 +115,31 @@ impl<O, M> Call<O, M> {
 
     /// The operation cannot send yet. The call may wait for as long as an attempt could take.
     #[cold]
-    fn await_operation<E>(&mut self, clock: &impl Clock) -> Turn
-    where
-        O: CallOption<E>,
-        M: Output<E>,
-    {
-        let is_new = core::mem::replace(&mut self.stage, Stage::Operation) != Stage::Operation;
-        let Some(detail) = self.output.detail(Seal) else {
+    fn await_operation(&mut self) -> Turn {
+        let is_new =
+            core::mem::replace(&mut self.state.stage, Stage::Operation) != Stage::Operation;
+        let Some(detail) = self.state.output.detail(Seal) else {
             return Turn::Wait(None);
         };
         if is_new {
-            detail.unready_since = clock.now();
+            detail.unready_since = self.clock.now();
         }
         let unsent = InFlight::new(detail.unready_since, None);
-        Turn::Wait(self.next_expiry(&unsent, None, clock).map(|(left, _)| left))
+        Turn::Wait(self.next_expiry(&unsent, None).map(|(left, _)| left))
     }
 
     /// The caller no longer waits at a gate, though it may ask again.
-    pub(crate) fn leave<E>(&mut self)
-    where
-        O: CallOption<E>,
-    {
-        if self.stage == Stage::Gate {
-            self.stage = Stage::Nothing;
+    pub(crate) fn leave(&mut self) {
+        if self.state.stage == Stage::Gate {
+            self.state.stage = Stage::Nothing;
             self.gates().each(|gate| gate.leave());
         }
     }
 
     /// Takes back an attempt that was admitted, and has not been made.
-    pub(crate) fn withdraw<E>(&mut self, clock: &impl Clock)
-    where
-        O: CallOption<E>,
-    {
-        self.stage = Stage::Confirmation;
-        (self.gates()).end(&Report::new(Outcome::NotMade, Some(clock)));
+    pub(crate) fn withdraw(&mut self) {
+        self.state.stage = Stage::Confirmation;
+        let report = Report::new(Outcome::NotMade, Some(self.clock));
+        self.gates().end(&report);
     }
 }

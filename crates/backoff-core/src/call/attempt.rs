@@ -12,7 +12,6 @@ pub struct Attempt {
 impl Attempt {
     /// Which attempt this is, from 1. When the count is reset, as by `.reset_after`, the attempt
     /// that has just failed counts as the first.
-    #[inline]
     #[must_use]
     pub const fn number(&self) -> u32 {
         self.number
@@ -21,14 +20,12 @@ impl Attempt {
     /// The time this attempt had when it began, to pass to its own I/O: the least of what the
     /// policy's deadline, `.timeout` and `.attempt_timeout` leave. It is never zero, and `None` if
     /// none of them is set.
-    #[inline]
     #[must_use]
     pub const fn remaining(&self) -> Option<Duration> {
         self.remaining
     }
 
     /// The target that a gate chose for it, with [`Admission::GoTo`](crate::gate::Admission).
-    #[inline]
     #[must_use]
     pub const fn target(&self) -> Option<u16> {
         self.target

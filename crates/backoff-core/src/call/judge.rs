@@ -2,13 +2,12 @@
 
 use core::time::Duration;
 
-use super::event::Step;
 use super::in_flight::InFlight;
-use super::option::{CallOption, Failed, Options};
+use super::option::{Failed, Options};
 use super::output::{Output, Seal};
-use super::state::Call;
+use super::state::Live;
 use crate::failure::{Fault, Reason, Reasons, Stop, Verdict};
-use crate::gate::{Outcome, Report};
+use crate::gate::Outcome;
 use crate::time::{Clock, nanos};
 
 /// How an attempt ended, if not in success.
@@ -50,35 +49,25 @@ pub(crate) struct Judged<E> {
 }
 
 impl<E> Judged<E> {
-    #[inline]
     pub(crate) fn cancelled_if(mut self, cancelled: bool) -> Self {
         self.veto = cancelled.then_some(Stop::Cancelled).or(self.veto);
         self
     }
 }
 
-impl<O, M> Call<O, M> {
+impl<C: Clock, E, O: Options<E>, M: Output<E>> Live<'_, C, E, O, M> {
     /// Gives a failure its verdict, and reports it. There is no `flight` if the attempt never began.
     #[inline(always)]
-    pub(crate) fn judge<E>(
-        &mut self,
-        flight: Option<InFlight>,
-        failure: Failure<E>,
-        clock: &impl Clock,
-    ) -> Judged<E>
-    where
-        O: Options<E>,
-        M: Output<E>,
-    {
+    pub(crate) fn judge(&mut self, flight: Option<InFlight>, failure: Failure<E>) -> Judged<E> {
         let is_polling = matches!(failure, Failure::NotReady);
         let silence = match failure {
             Failure::TimedOut { silence } => silence,
             _ => flight.and(Some(Duration::ZERO)),
         };
         let flight = flight.unwrap_or_default();
-        let mut earlier = (self.output.detail(Seal)).and_then(|detail| detail.latest.take());
+        let mut earlier = (self.state.output.detail(Seal)).and_then(|detail| detail.latest.take());
         let (error, verdict) = self.classify(&flight, failure, &mut earlier);
-        if let Some(detail) = self.output.detail(Seal) {
+        if let Some(detail) = self.state.output.detail(Seal) {
             detail.latest = earlier;
         }
         let longest_hint = self.limits_for(verdict.reason()).longest_hint();
@@ -87,8 +76,8 @@ impl<O, M> Call<O, M> {
             true => Outcome::Succeeded,
             false => Outcome::Failed(verdict).with_hint_at_most(longest_hint),
         };
-        let healthy = self.was_healthy(&flight, silence, clock);
-        self.report(outcome, clock);
+        let healthy = self.was_healthy(&flight, silence);
+        self.report(outcome);
         Judged {
             verdict: self.guarded(&flight, verdict),
             reason: verdict.reason(),
@@ -105,15 +94,12 @@ impl<O, M> Call<O, M> {
 
     /// The failure's error, which an option may supply, and what that means.
     #[inline(always)]
-    pub(super) fn classify<E>(
+    pub(super) fn classify(
         &mut self,
         flight: &InFlight,
         failure: Failure<E>,
         earlier: &mut Option<E>,
-    ) -> (Option<E>, Verdict)
-    where
-        O: Options<E>,
-    {
+    ) -> (Option<E>, Verdict) {
         let was_sent = !matches!(failure, Failure::NotSent);
         let (error, reason) = match failure {
             Failure::Error(error) => (Some(error), Reason::Other),
@@ -128,10 +114,10 @@ impl<O, M> Call<O, M> {
             reason,
             earlier,
         };
-        self.options.amend(&mut failed);
+        self.state.options.amend(&mut failed);
         let verdict = match &failed.error {
             _ if !was_sent => Verdict::retry(reason).with_fault(Fault::Local),
-            Some(error) => self.options.verdict(error),
+            Some(error) => self.state.options.verdict(error),
             None => Verdict::retry(reason),
         };
         (failed.error, verdict)
@@ -139,43 +125,22 @@ impl<O, M> Call<O, M> {
 
     /// Guards only narrow: the main policy's, that of the reason's own policy, and the attempt's.
     #[inline(always)]
-    pub(super) fn guarded<E>(&self, flight: &InFlight, verdict: Verdict) -> Verdict
-    where
-        O: CallOption<E>,
-    {
-        let limits = self.limits_for(verdict.reason());
+    pub(super) fn guarded(&self, flight: &InFlight, verdict: Verdict) -> Verdict {
+        let limits = self.limits_for(verdict.guarded_reason());
         let main = limits.policy.map_or(Reasons::ALL, |policy| policy.only);
         let own = (limits.policy_for).map_or(Reasons::ALL, |(policy, _)| policy.only);
         verdict.guarded(main.and(own).without(flight.forbidden))
     }
 
-    /// Tells the gates and the observers how an attempt ended.
-    #[inline(always)]
-    pub(super) fn report<E>(&mut self, outcome: Outcome, clock: &impl Clock)
-    where
-        O: CallOption<E>,
-    {
-        self.gates().end(&Report::new(outcome, Some(clock)));
-        self.options.observe(Step::Outcome(outcome), clock);
-    }
-
     /// Whether the attempt, less the `silence` that ended it, lasted as long as `.reset_after`
     /// asks. `None` without that option.
     #[inline(always)]
-    fn was_healthy<E>(
-        &self,
-        flight: &InFlight,
-        silence: Option<Duration>,
-        clock: &impl Clock,
-    ) -> Option<bool>
-    where
-        O: CallOption<E>,
-    {
+    fn was_healthy(&self, flight: &InFlight, silence: Option<Duration>) -> Option<bool> {
         let healthy = self.limits().reset_after?;
-        let elapsed = nanos::sub(clock.now(), flight.began());
+        let elapsed = nanos::sub(self.clock.now(), flight.began());
         let lasted = silence.and_then(|silence| elapsed.checked_sub(silence));
         // An attempt that cannot be dropped shows that it hung by using all of its time.
-        let hung = self.attempt_left(flight, clock) == Some(Duration::ZERO);
+        let hung = self.attempt_left(flight) == Some(Duration::ZERO);
         Some(lasted >= Some(healthy) && !hung)
     }
 }

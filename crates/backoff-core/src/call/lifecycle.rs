@@ -5,106 +5,96 @@ use super::in_flight::InFlight;
 use super::judge::Failure;
 use super::option::{CallOption, Options};
 use super::output::{Detailed, Output, Seal};
-use super::state::{Call, Stage};
-use crate::failure::{Fault, Stop, Verdict};
-use crate::gate::Outcome;
+use super::state::{Live, Stage};
+use crate::failure::{Fault, Repeat, Stop, Verdict};
+use crate::gate::{Outcome, Report};
 use crate::time::Clock;
 
-impl<O, M> Call<O, M> {
+impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
     /// Begins a call that is new, or has been cleared.
     #[inline(always)]
-    pub(crate) fn begin<E>(&mut self, clock: &impl Clock)
-    where
-        O: CallOption<E>,
-        M: Output<E>,
-    {
-        self.options.observe(Step::Begin, clock);
+    pub(crate) fn begin(&mut self) {
+        self.state.options.observe(Step::Begin, self.clock);
         let limits = self.limits();
         let (has_deadline, has_timeout) = (limits.has_deadline, limits.timeout.is_some());
         if has_deadline {
-            self.start = Some(clock.now());
+            self.state.start = Some(self.clock.now());
         }
-        if let Some(detail) = self.output.detail(Seal).filter(|_| has_timeout) {
-            detail.began = clock.now();
+        if let Some(detail) = self.state.output.detail(Seal).filter(|_| has_timeout) {
+            detail.began = self.clock.now();
         }
     }
 
     /// Forgets the call so far, so that another can begin.
-    pub(crate) fn clear<E>(&mut self)
-    where
-        O: CallOption<E>,
-        M: Output<E>,
-    {
+    pub(crate) fn clear(&mut self) {
         self.gates().each(|gate| gate.clear());
-        (self.stage, self.retries, self.previous) = (Stage::Nothing, 0, 0);
-        if let Some(detail) = self.output.detail(Seal) {
+        (self.state.stage, self.state.retries, self.state.previous) = (Stage::Nothing, 0, 0);
+        if let Some(detail) = self.state.output.detail(Seal) {
             *detail = Detailed::new();
         }
     }
 
     /// The attempt has delivered output.
     #[cfg(feature = "stream")]
-    pub(crate) fn commit<E>(&mut self, flight: &mut InFlight, clock: &impl Clock)
-    where
-        O: CallOption<E>,
-    {
+    pub(crate) fn commit(&mut self, flight: &mut InFlight) {
         if !core::mem::replace(&mut flight.is_committed, true) {
+            let clock = self.clock;
             self.gates().each(|gate| gate.commit(clock));
         }
     }
 
+    /// Tells the gates and the observers how an attempt ended.
     #[inline(always)]
-    pub(crate) fn succeed<E>(&mut self, clock: &impl Clock)
-    where
-        O: CallOption<E>,
-    {
-        self.report(Outcome::Succeeded, clock);
+    pub(super) fn report(&mut self, outcome: Outcome) {
+        let report = Report::new(outcome, Some(self.clock));
+        self.gates().end(&report);
+        self.state
+            .options
+            .observe(Step::Outcome(outcome), self.clock);
+    }
+
+    #[inline(always)]
+    pub(crate) fn succeed(&mut self) {
+        self.report(Outcome::Succeeded);
         let (stop, error) = (None, None);
-        self.announce(Step::End { stop, error }, clock);
+        self.announce(Step::End { stop, error });
     }
 
     /// Ends the call with no fresh error. An attempt that is in `flight` is abandoned.
     #[cold]
-    pub(crate) fn stop<E>(
-        &mut self,
-        flight: Option<InFlight>,
-        stop: Stop,
-        clock: &impl Clock,
-    ) -> M::Error
+    pub(crate) fn stop(&mut self, flight: Option<InFlight>, stop: Stop) -> M::Error
     where
         O: Options<E>,
-        M: Output<E>,
     {
         if let Some(flight) = flight {
-            // For an outer call, one that ran out of time is judged as any other timeout is.
+            // For an outer call, one that ran out of time is a timeout. It may have done its work, so only
+            // an error of the caller's own can say that it is safe to repeat.
             let verdict = if stop == Stop::Deadline && !flight.is_committed {
                 let failure = Failure::TimedOut { silence: None };
-                let (_, verdict) = self.classify(&flight, failure, &mut None);
-                self.guarded(&flight, verdict)
+                match self.classify(&flight, failure, &mut None) {
+                    (Some(_), verdict) => self.guarded(&flight, verdict),
+                    (None, verdict) => verdict.with_repeat(Repeat::Never),
+                }
             } else {
                 Verdict::PERMANENT.with_fault(Fault::Local)
             };
-            if let Some(detail) = self.output.detail(Seal) {
+            if let Some(detail) = self.state.output.detail(Seal) {
                 detail.count(1, verdict);
             }
-            self.report(Outcome::Abandoned(Some(stop)), clock);
+            self.report(Outcome::Abandoned(Some(stop)));
         }
-        self.end(stop, None, clock)
+        self.end(stop, None)
     }
 
     #[inline(always)]
-    pub(super) fn end<E>(&mut self, stop: Stop, error: Option<E>, clock: &impl Clock) -> M::Error
-    where
-        O: CallOption<E>,
-        M: Output<E>,
-    {
-        self.stage = Stage::Nothing;
+    pub(super) fn end(&mut self, stop: Stop, error: Option<E>) -> M::Error {
+        self.state.stage = Stage::Nothing;
         self.gates().each(|gate| gate.leave());
         let step = Step::End {
             stop: Some(stop),
             error: error.as_ref(),
         };
-        self.announce(step, clock);
-        self.output.finish(Seal, stop, error)
+        self.announce(step);
+        self.state.output.finish(Seal, stop, error)
     }
 }

@@ -7,7 +7,7 @@
 //!             '---- the wait <----+--> end, if no retry is allowed
 //! ```
 //!
-//! `state` is the `Call`. Its steps are in `admit`, `judge` and `decide`, and `lifecycle` has its
+//! `state` has the `Call`. Its steps are in `admit`, `judge` and `decide`, and `lifecycle` has its
 //! start and its ends. The forms in `drive` make the attempts and do the waiting. The steps are
 //! always inlined, so that all that a call's options leave unused is folded away.
 
@@ -39,6 +39,6 @@ pub(crate) use option::{CallOption, Classifies, Draws, Failed};
 pub(crate) use output::Seal;
 pub use output::{Detailed, Output, Plain};
 pub use reporter::{AttemptFuture, Reporter};
-pub(crate) use state::Call;
+pub(crate) use state::{Call, Live, State};
 pub use stopped::Stopped;
 pub(crate) use timing::Expiry;

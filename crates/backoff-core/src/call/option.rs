@@ -43,7 +43,6 @@ pub(crate) trait CallOption<E> {
     fn observe(&mut self, _step: Step<'_, E>, _clock: &dyn Clock) {}
 
     /// Whether the schedule's wait should end now. If not, `waker` is woken when it should.
-    #[inline]
     fn is_woken(&mut self, _waker: &Waker) -> bool {
         false
     }

@@ -100,12 +100,10 @@ impl<E> Detailed<E> {
 impl<E> Output<E> for Detailed<E> {
     type Error = Stopped<E>;
 
-    #[inline]
     fn detail(&mut self, _: Seal) -> Option<&mut Self> {
         Some(self)
     }
 
-    #[inline]
     fn detailed(&self, _: Seal) -> Option<&Self> {
         Some(self)
     }

@@ -5,7 +5,8 @@ use core::task::{Context, Poll};
 
 use super::in_flight::InFlight;
 use super::option::CallOption;
-use super::state::Call;
+use super::output::Output;
+use super::state::Live;
 use crate::failure::Reasons;
 #[cfg(feature = "std")]
 use crate::gate::Permit;
@@ -52,7 +53,7 @@ pub struct Reporter<'a> {
 }
 
 impl Reporter<'_> {
-    /// Tells the gates what the reply says is left of the server's limits. They hear at once, since
+    /// Tells the gates what the reply says is left of the server's limits. They hear it now, since
     /// a stream's report may be minutes away.
     pub fn quotas(&mut self, quotas: &[Quota]) {
         if !quotas.is_empty() {
@@ -82,27 +83,23 @@ impl Reporter<'_> {
 
 opaque_debug!(Reporter<'_>);
 
-impl<O, M> Call<O, M> {
+impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
     #[inline(always)]
-    pub(crate) fn poll_attempt<E, F: AttemptFuture>(
+    pub(crate) fn poll_attempt<F: AttemptFuture>(
         &mut self,
         (attempt, flight): (Pin<&mut F>, &mut InFlight),
-        clock: &impl Clock,
         cx: &mut Context<'_>,
-    ) -> Poll<F::Output>
-    where
-        O: CallOption<E>,
-    {
+    ) -> Poll<F::Output> {
         #[cfg(feature = "std")]
         let longest_hint = self.limits().longest_hint();
         let mut each =
-            |earlier: Earlier<'_>, visit: Visit<'_>| self.options.visit_gates(earlier, visit);
+            |earlier: Earlier<'_>, visit: Visit<'_>| self.state.options.visit_gates(earlier, visit);
         let reporter = &mut Reporter {
             #[cfg(feature = "std")]
             longest_hint,
             gates: Composed::new(&mut each),
             flight,
-            clock,
+            clock: self.clock,
         };
         attempt.poll_attempt(cx, reporter)
     }

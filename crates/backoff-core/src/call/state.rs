@@ -1,5 +1,8 @@
 //! What a call keeps between its attempts, and the ways to its options.
 
+use core::marker::PhantomData;
+use core::ops::Deref;
+use core::task::Waker;
 use core::time::Duration;
 
 use super::event::Step;
@@ -10,7 +13,7 @@ use crate::gate::composed::{Composed, Visit};
 use crate::gate::id::Earlier;
 use crate::time::Clock;
 
-pub(crate) struct Call<O, M> {
+pub(crate) struct State<O, M> {
     pub(super) options: O,
     pub(crate) output: M,
     pub(super) stage: Stage,
@@ -34,8 +37,17 @@ pub(super) enum Stage {
     Retry,
 }
 
-impl<O, M> Call<O, M> {
-    #[inline]
+/// A call's state `S` together with its clock and its type of error, which is what a step needs.
+pub(crate) struct Call<'c, S, C, E> {
+    pub(super) state: S,
+    pub(super) clock: &'c C,
+    error: PhantomData<fn(E)>,
+}
+
+/// A call that can take a step, and not only be read.
+pub(crate) type Live<'a, C, E, O, M> = Call<'a, &'a mut State<O, M>, C, E>;
+
+impl<O, M> State<O, M> {
     pub(crate) const fn new(options: O, output: M) -> Self {
         Self {
             options,
@@ -47,67 +59,88 @@ impl<O, M> Call<O, M> {
         }
     }
 
-    #[inline]
     pub(crate) fn into_parts(self) -> (O, M) {
         (self.options, self.output)
     }
 
-    #[inline]
     pub(crate) fn awaits_retry(&self) -> bool {
         self.stage == Stage::Retry
     }
 
-    #[inline]
     pub(crate) fn awaits_operation(&self) -> bool {
         self.stage == Stage::Operation
     }
 
-    #[inline(always)]
-    pub(crate) fn limits<E>(&self) -> Limits<'_>
+    /// Whether `.wake_on` ends the wait for a retry. If not, `waker` is woken when it does.
+    pub(crate) fn is_woken<E>(&mut self, waker: &Waker) -> bool
     where
         O: CallOption<E>,
+    {
+        self.options.is_woken(waker)
+    }
+}
+
+impl<'c, S, C, E, O: CallOption<E>, M> Call<'c, S, C, E>
+where
+    S: Deref<Target = State<O, M>>,
+{
+    #[inline(always)]
+    pub(crate) const fn new(state: S, clock: &'c C) -> Self {
+        let error = PhantomData;
+        Self {
+            state,
+            clock,
+            error,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn limits<'a>(&'a self) -> Limits<'a>
+    where
+        O: 'a,
+        M: 'a,
     {
         self.limits_for(None)
     }
 
     /// With the policy, if any, that `reason` has to itself.
     #[inline(always)]
-    pub(super) fn limits_for<E>(&self, reason: Option<Reason>) -> Limits<'_>
+    pub(super) fn limits_for<'a>(&'a self, reason: Option<Reason>) -> Limits<'a>
     where
-        O: CallOption<E>,
+        O: 'a,
+        M: 'a,
     {
         let mut limits = Limits {
             reason,
             ..Limits::default()
         };
-        self.options.limit(&mut limits);
+        self.state.options.limit(&mut limits);
         limits
     }
+}
 
+impl<C: Clock, E, O: CallOption<E>, M> Live<'_, C, E, O, M> {
     #[inline(always)]
-    pub(super) fn gates<E>(&mut self) -> Composed<impl FnMut(Earlier<'_>, Visit<'_>)>
-    where
-        O: CallOption<E>,
-    {
+    pub(super) fn gates(&mut self) -> Composed<impl FnMut(Earlier<'_>, Visit<'_>)> {
         Composed::new(
             #[inline(always)]
-            |earlier: Earlier<'_>, visit: Visit<'_>| self.options.visit_gates(earlier, visit),
+            |earlier: Earlier<'_>, visit: Visit<'_>| self.state.options.visit_gates(earlier, visit),
         )
     }
 
     /// Tells the observers of a step that may have changed the gates, and `.metered` their state.
     #[inline(always)]
-    pub(super) fn announce<E>(&mut self, step: Step<'_, E>, clock: &impl Clock)
-    where
-        O: CallOption<E>,
-    {
-        self.options.observe(step, clock);
+    pub(super) fn announce(&mut self, step: Step<'_, E>) {
+        self.state.options.observe(step, self.clock);
         #[cfg(feature = "metrics")]
         if self.limits().is_metered {
+            let clock = self.clock;
             let mut gauges = std::vec::Vec::new();
             let mut show = |name: &'static str, value: f64| gauges.push((name, value));
             self.gates().each(|gate| gate.gauges(clock, &mut show));
-            self.options.observe(Step::Gauges(&gauges), clock);
+            self.state
+                .options
+                .observe(Step::Gauges(&gauges), self.clock);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What a call's limits leave it at any moment. Nothing here changes it.
 
+use core::ops::Deref;
 use core::task::Waker;
 use core::time::Duration;
 
@@ -7,7 +8,7 @@ use super::attempt::Attempt;
 use super::in_flight::InFlight;
 use super::option::CallOption;
 use super::output::{Output, Seal};
-use super::state::Call;
+use super::state::{Call, State};
 use crate::gate::Ask;
 use crate::policy::decision::time_left;
 use crate::time::Clock;
@@ -21,46 +22,36 @@ pub enum Expiry {
     Attempt,
 }
 
-impl<O, M> Call<O, M> {
+impl<'c, S, C: Clock, E, O: CallOption<E>, M: Output<E>> Call<'c, S, C, E>
+where
+    S: Deref<Target = State<O, M>>,
+{
     /// What the gates are shown.
     #[inline(always)]
-    pub(super) fn ask<'a, E>(&self, clock: &'a impl Clock, waker: &'a dyn Fn() -> Waker) -> Ask<'a>
-    where
-        O: CallOption<E>,
-        M: Output<E>,
-    {
+    pub(super) fn ask(&self, waker: &'c dyn Fn() -> Waker) -> Ask<'c> {
         let limits = self.limits();
-        Ask::new(clock, waker)
+        Ask::new(self.clock, waker)
             .with_cost(limits.cost.unwrap_or(1))
-            .with_time_left(self.time_left(clock))
-            .with_retry(self.retries != 0 || limits.other_retries != 0)
+            .with_time_left(self.time_left())
+            .with_retry(self.state.retries != 0 || limits.other_retries != 0)
             .with_watched(limits.is_watched)
     }
 
     /// What the operation is shown.
     #[inline(always)]
-    pub(crate) fn attempt<E>(&self, flight: &InFlight, clock: &impl Clock) -> Attempt
-    where
-        O: CallOption<E>,
-        M: Output<E>,
-    {
-        self.attempt_with(flight, self.time_left(clock), clock)
+    pub(crate) fn attempt(&self, flight: &InFlight) -> Attempt {
+        self.attempt_with(flight, self.time_left())
     }
 
     #[inline(always)]
-    pub(super) fn attempt_with<E>(
-        &self,
-        flight: &InFlight,
-        time_left: Option<Duration>,
-        clock: &impl Clock,
-    ) -> Attempt
-    where
-        O: CallOption<E>,
-    {
+    pub(super) fn attempt_with(&self, flight: &InFlight, time_left: Option<Duration>) -> Attempt {
         // A sleep can overshoot the deadline, and sockets refuse a timeout of zero.
         const LEAST: Duration = Duration::from_nanos(1);
-        let left = sooner(time_left, self.attempt_left(flight, clock));
-        let retries = self.retries.saturating_add(self.limits().other_retries);
+        let left = sooner(time_left, self.attempt_left(flight));
+        let retries = self
+            .state
+            .retries
+            .saturating_add(self.limits().other_retries);
         Attempt {
             number: retries.saturating_add(1),
             remaining: left.map(|left| left.max(LEAST)),
@@ -70,64 +61,44 @@ impl<O, M> Call<O, M> {
 
     /// The time until the policy's deadline or the call's timeout.
     #[inline(always)]
-    fn time_left<E>(&self, clock: &impl Clock) -> Option<Duration>
-    where
-        O: CallOption<E>,
-        M: Output<E>,
-    {
+    fn time_left(&self) -> Option<Duration> {
         let deadline = self.limits().policy.and_then(|policy| policy.deadline);
-        sooner(self.left_of(deadline, clock), self.timeout_left(clock))
+        sooner(self.left_of(deadline), self.timeout_left())
     }
 
     /// What is left of a policy's deadline.
     #[inline(always)]
-    pub(super) fn left_of(
-        &self,
-        deadline: Option<Duration>,
-        clock: &impl Clock,
-    ) -> Option<Duration> {
-        time_left(deadline, self.start?, clock)
+    pub(super) fn left_of(&self, deadline: Option<Duration>) -> Option<Duration> {
+        time_left(deadline, self.state.start?, self.clock)
     }
 
     /// What is left of `.timeout`. The policy's deadline only forbids waits.
     #[inline(always)]
-    pub(crate) fn timeout_left<E>(&self, clock: &impl Clock) -> Option<Duration>
-    where
-        O: CallOption<E>,
-        M: Output<E>,
-    {
-        let began = self.output.detailed(Seal)?.began;
-        time_left(self.limits().timeout, began, clock)
+    pub(crate) fn timeout_left(&self) -> Option<Duration> {
+        let began = self.state.output.detailed(Seal)?.began;
+        time_left(self.limits().timeout, began, self.clock)
     }
 
     /// What is left of `.attempt_timeout`, which covers a stream only until it commits.
     #[inline(always)]
-    pub(super) fn attempt_left<E>(&self, flight: &InFlight, clock: &impl Clock) -> Option<Duration>
-    where
-        O: CallOption<E>,
-    {
+    pub(super) fn attempt_left(&self, flight: &InFlight) -> Option<Duration> {
         let limit = self.limits().attempt_timeout;
         time_left(
             limit.filter(|_| !flight.is_committed),
             flight.began(),
-            clock,
+            self.clock,
         )
     }
 
     /// How long an attempt may stay pending, and which limit it then meets. `idle` is a stream's
     /// limit on silence.
-    pub(crate) fn next_expiry<E>(
+    pub(crate) fn next_expiry(
         &self,
         flight: &InFlight,
         idle: Option<Duration>,
-        clock: &impl Clock,
-    ) -> Option<(Duration, Expiry)>
-    where
-        O: CallOption<E>,
-        M: Output<E>,
-    {
-        let call = self.timeout_left(clock);
-        let left = sooner(call, sooner(self.attempt_left(flight, clock), idle))?;
+    ) -> Option<(Duration, Expiry)> {
+        let call = self.timeout_left();
+        let left = sooner(call, sooner(self.attempt_left(flight), idle))?;
         Some(match call == Some(left) {
             true => (left, Expiry::Call),
             false => (left, Expiry::Attempt),

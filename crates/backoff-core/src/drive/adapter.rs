@@ -24,7 +24,6 @@ macro_rules! adapter {
         ///
         $(#[$example])*
         #[doc = $crate::__options_table!()]
-        #[inline]
         pub fn retry<P, Op, Fut, V, E>(policy: P, operation: Op) -> Retrying<Op, Fut, P>
         where
             P: AsPolicy,

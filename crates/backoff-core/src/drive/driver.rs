@@ -1,6 +1,7 @@
 //! A call with its timer and what can interrupt it, and the three things that every async form
 //! does with those: wait for a turn, watch an attempt's timeouts, and act on its failure.
 
+use core::marker::PhantomData;
 use core::pin::Pin;
 use core::task::{Context, Poll, ready};
 use core::time::Duration;
@@ -8,17 +9,17 @@ use core::time::Duration;
 use pin_project_lite::pin_project;
 
 use super::operation::Operation;
-use crate::call::{Attempt, Call, CallOption, Expiry, Failure, InFlight, Judged, Seal, Turn};
+use crate::call::{
+    Attempt, Call, CallOption, Expiry, Failure, InFlight, Judged, Live, Seal, State, Turn,
+};
 use crate::failure::Stop;
 use crate::options::{Options, Output, Plain, Watch};
-use crate::policy::Retry;
 use crate::time::{Pause, Timer, nanos};
 
 pin_project! {
-    #[project = Parts]
     pub(crate) struct Driver<T, O, M, W> {
         pub(crate) timer: T,
-        pub(crate) call: Call<O, M>,
+        pub(crate) state: State<O, M>,
         #[pin]
         pub(crate) watch: W,
     }
@@ -32,7 +33,6 @@ pub(crate) enum Setback<E> {
 }
 
 impl<E> Setback<E> {
-    #[inline]
     pub(crate) const fn error(error: E) -> Self {
         Self::Failed(Failure::Error(error))
     }
@@ -47,39 +47,75 @@ impl<E> Setback<E> {
 }
 
 impl<T, O> Driver<T, O, Plain, ()> {
-    #[inline]
     pub(crate) fn new(timer: T, policy: O) -> Self {
-        let (call, watch) = (Call::new(policy, Plain(())), ());
-        Self { timer, call, watch }
+        let (state, watch) = (State::new(policy, Plain(())), ());
+        Self {
+            timer,
+            state,
+            watch,
+        }
     }
 }
 
 impl<T, O, M, W> Driver<T, O, M, W> {
     /// Adds an option, before the call begins.
-    #[inline]
     pub(crate) fn map<O2, M2, W2>(
         self,
         change: impl FnOnce(O, M, W) -> (O2, M2, W2),
     ) -> Driver<T, O2, M2, W2> {
-        let (options, output) = self.call.into_parts();
+        let (options, output) = self.state.into_parts();
         let (options, output, watch) = change(options, output, self.watch);
-        let (timer, call) = (self.timer, Call::new(options, output));
-        Driver { timer, call, watch }
+        let (timer, state) = (self.timer, State::new(options, output));
+        Driver {
+            timer,
+            state,
+            watch,
+        }
     }
 
     pub(crate) fn with_timer<T2>(self, timer: T2) -> Driver<T2, O, M, W> {
-        let (call, watch) = (self.call, self.watch);
-        Driver { timer, call, watch }
+        let (state, watch) = (self.state, self.watch);
+        Driver {
+            timer,
+            state,
+            watch,
+        }
     }
 
-    #[inline]
-    pub(crate) fn parts(self: Pin<&mut Self>) -> Parts<'_, T, O, M, W> {
-        self.project()
+    #[inline(always)]
+    pub(crate) fn call<E>(&mut self) -> Live<'_, T, E, O, M>
+    where
+        O: CallOption<E>,
+    {
+        Call::new(&mut self.state, &self.timer)
+    }
+
+    #[inline(always)]
+    pub(crate) fn parts<E>(self: Pin<&mut Self>) -> Parts<'_, T, E, O, M, W> {
+        let this = self.project();
+        Parts {
+            timer: this.timer,
+            state: this.state,
+            watch: this.watch,
+            error: PhantomData,
+        }
     }
 }
 
-impl<T: Timer, O, M, W: Watch<T::Sleep>> Parts<'_, T, O, M, W> {
-    #[inline]
+/// A pinned driver, of a call that fails with `E`.
+pub(crate) struct Parts<'a, T, E, O, M, W> {
+    pub(crate) timer: &'a mut T,
+    pub(crate) state: &'a mut State<O, M>,
+    watch: Pin<&'a mut W>,
+    error: PhantomData<fn(E)>,
+}
+
+impl<T: Timer, E, O: CallOption<E>, M: Output<E>, W: Watch<T::Sleep>> Parts<'_, T, E, O, M, W> {
+    #[inline(always)]
+    pub(crate) fn call(&mut self) -> Live<'_, T, E, O, M> {
+        Call::new(&mut *self.state, &*self.timer)
+    }
+
     pub(crate) fn is_cancelled(&mut self, cx: &mut Context<'_>) -> bool {
         self.watch.as_mut().poll_cancelled(Seal, cx)
     }
@@ -87,24 +123,20 @@ impl<T: Timer, O, M, W: Watch<T::Sleep>> Parts<'_, T, O, M, W> {
     /// Sleeps through the wait for a retry, unless the call is cancelled. A caller at a gate is not
     /// kept back: it asks again whenever it is woken, and its pause only sees to it that it is.
     #[inline(always)]
-    pub(crate) fn poll_pause<E>(
+    pub(crate) fn poll_pause(
         &mut self,
         mut pause: Pin<&mut Pause<T::Sleep>>,
         cx: &mut Context<'_>,
-    ) -> Poll<()>
-    where
-        O: CallOption<E>,
-        M: Output<E>,
-    {
-        if let Some(asks_at @ Some(_)) = self.call.output.detail(Seal).map(|it| &mut it.asks_at) {
+    ) -> Poll<()> {
+        if let Some(asks_at @ Some(_)) = self.state.output.detail(Seal).map(|it| &mut it.asks_at) {
             if let Some(at) = asks_at.take_if(|_| pause.as_mut().poll(cx).is_ready()) {
                 self.timer.count_wait(nanos::sub(at, self.timer.now()));
             }
         }
-        if !self.call.awaits_retry() || self.is_cancelled(cx) {
+        if !self.state.awaits_retry() || self.is_cancelled(cx) {
             return Poll::Ready(());
         }
-        if matches!(*pause, Pause::Timed { .. } | Pause::Endless) && self.call.is_woken(cx.waker())
+        if matches!(*pause, Pause::Timed { .. } | Pause::Endless) && self.state.is_woken(cx.waker())
         {
             pause.set(Pause::Yield);
         }
@@ -113,39 +145,31 @@ impl<T: Timer, O, M, W: Watch<T::Sleep>> Parts<'_, T, O, M, W> {
 
     /// Asks for a turn, once.
     #[inline(always)]
-    fn admit<E>(
+    fn admit(
         &mut self,
         cx: &mut Context<'_>,
         mut can_send: impl FnMut(&mut Context<'_>) -> bool,
-    ) -> Result<Turn, Stop>
-    where
-        O: CallOption<E>,
-        M: Output<E>,
-    {
+    ) -> Result<Turn, Stop> {
         let waker = cx.waker();
         match self.is_cancelled(cx) {
             true => Err(Stop::Cancelled),
-            false => (self.call).admit(self.timer, &|| waker.clone(), || can_send(cx)),
+            false => self.call().admit(&|| waker.clone(), || can_send(cx)),
         }
     }
 
     /// Asks for a turn for `operation`, which keeps its capacity only to use it, or while it waits for it.
     #[inline(always)]
-    pub(crate) fn admit_for<E>(
+    pub(crate) fn admit_for(
         &mut self,
         operation: &mut impl Operation,
         cx: &mut Context<'_>,
-    ) -> Result<Turn, Setback<E>>
-    where
-        O: CallOption<E>,
-        M: Output<E>,
-    {
+    ) -> Result<Turn, Setback<E>> {
         let turn = match self.admit(cx, |cx| operation.poll_ready(cx).is_ready()) {
             Ok(go @ Turn::Go(..)) => return Ok(go),
-            Ok(Turn::Wait(Some(Duration::ZERO))) if self.call.awaits_operation() => {
+            Ok(Turn::Wait(Some(Duration::ZERO))) if self.state.awaits_operation() => {
                 Err(Setback::Failed(Failure::NotSent))
             }
-            Ok(wait) if self.call.awaits_operation() => return Ok(wait),
+            Ok(wait) if self.state.awaits_operation() => return Ok(wait),
             turn => turn.map_err(Setback::Stopped),
         };
         operation.release();
@@ -153,15 +177,11 @@ impl<T: Timer, O, M, W: Watch<T::Sleep>> Parts<'_, T, O, M, W> {
     }
 
     /// Sleeps through `pause`, waits to be admitted, and begins the attempt.
-    pub(crate) fn poll_turn<E>(
+    pub(crate) fn poll_turn(
         &mut self,
         mut pause: Pin<&mut Pause<T::Sleep>>,
         cx: &mut Context<'_>,
-    ) -> Poll<Result<(Attempt, InFlight), Stop>>
-    where
-        O: CallOption<E>,
-        M: Output<E>,
-    {
+    ) -> Poll<Result<(Attempt, InFlight), Stop>> {
         ready!(self.poll_pause(pause.as_mut(), cx));
         match self.admit(cx, |_| true)? {
             Turn::Go(attempt, flight) => return Poll::Ready(Ok((attempt, flight))),
@@ -173,7 +193,7 @@ impl<T: Timer, O, M, W: Watch<T::Sleep>> Parts<'_, T, O, M, W> {
     /// A pause that ends soon enough is kept, so that a clock that only counts finished waits moves
     /// on however often the call is polled.
     #[cold]
-    pub(crate) fn ask_again_in<E>(
+    pub(crate) fn ask_again_in(
         &mut self,
         wait: Option<Duration>,
         mut pause: Pin<&mut Pause<T::Sleep>>,
@@ -181,7 +201,7 @@ impl<T: Timer, O, M, W: Watch<T::Sleep>> Parts<'_, T, O, M, W> {
     ) where
         M: Output<E>,
     {
-        let (Some(wait), Some(detail)) = (wait, self.call.output.detail(Seal)) else {
+        let (Some(wait), Some(detail)) = (wait, self.state.output.detail(Seal)) else {
             return;
         };
         let at = nanos::add(self.timer.now(), wait);
@@ -199,21 +219,16 @@ impl<T: Timer, O, M, W: Watch<T::Sleep>> Parts<'_, T, O, M, W> {
     /// Watches the timeouts while an attempt is pending.
     ///
     /// `idle` counts from the first call after [`disarm`](Self::disarm).
-    #[inline]
-    pub(crate) fn poll_expiry<E>(
+    pub(crate) fn poll_expiry(
         &mut self,
         flight: &InFlight,
         idle: Option<Duration>,
         cx: &mut Context<'_>,
-    ) -> Poll<Expiry>
-    where
-        O: CallOption<E>,
-        M: Output<E>,
-    {
-        let Some((mut alarm, set_for)) = self.watch.as_mut().alarm(Seal) else {
-            return Poll::Pending;
-        };
-        let Some((left, expiry)) = self.call.next_expiry(flight, idle, self.timer) else {
+    ) -> Poll<Expiry> {
+        let next = self.call().next_expiry(flight, idle);
+        let (Some((mut alarm, set_for)), Some((left, expiry))) =
+            (self.watch.as_mut().alarm(Seal), next)
+        else {
             return Poll::Pending;
         };
         // The clock is asked first, since a runtime may starve the timer of a busy task.
@@ -228,44 +243,41 @@ impl<T: Timer, O, M, W: Watch<T::Sleep>> Parts<'_, T, O, M, W> {
     }
 
     /// Stops the timeouts' timer, when the attempt is no longer pending.
-    #[inline]
     pub(crate) fn disarm(&mut self) {
         if let Some((mut alarm, _)) = self.watch.as_mut().alarm(Seal) {
             alarm.set(Pause::Over);
         }
     }
 
-    /// The retry to make after a setback, or the error that ends the call.
-    #[inline]
-    pub(crate) fn retry_after<E>(
+    /// The wait for a retry after a setback, or the error that ends the call.
+    pub(crate) fn recover(
         &mut self,
         flight: Option<InFlight>,
         setback: Setback<E>,
         cx: &mut Context<'_>,
-    ) -> Result<Retry, M::Error>
+    ) -> Result<Duration, M::Error>
     where
         O: Options<E>,
-        M: Output<E>,
     {
         let judged = match setback {
-            Setback::Failed(failure) => self.call.judge(flight, failure, self.timer),
-            Setback::Stopped(stop) => return Err(self.call.stop(flight, stop, self.timer)),
+            Setback::Failed(failure) => self.call().judge(flight, failure),
+            Setback::Stopped(stop) => return Err(self.call().stop(flight, stop)),
         };
         self.decide(judged, cx)
     }
 
-    #[inline]
-    pub(crate) fn decide<E>(
+    pub(crate) fn decide(
         &mut self,
         judged: Judged<E>,
         cx: &mut Context<'_>,
-    ) -> Result<Retry, M::Error>
+    ) -> Result<Duration, M::Error>
     where
         O: Options<E>,
-        M: Output<E>,
     {
         self.disarm();
         let judged = judged.cancelled_if(self.is_cancelled(cx));
-        self.call.decide(judged, self.timer)
+        let (_, wait) = self.call().decide(judged)?;
+        self.timer.count_wait(wait);
+        Ok(wait)
     }
 }

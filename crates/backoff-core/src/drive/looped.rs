@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 use core::time::Duration;
 
 use super::driver::Driver;
-use crate::call::{Attempt, CallOption, InFlight, Seal};
+use crate::call::{Attempt, Call, CallOption, InFlight, Seal};
 use crate::options::Output;
 use crate::time::{Clock, nanos};
 
@@ -32,9 +32,9 @@ pub(super) enum Next {
 impl<T: Clock, E, O: CallOption<E>, M: Output<E>, W> Looped<T, E, O, M, W> {
     /// Begins a call and its first attempt.
     pub(super) fn begin(mut driver: Driver<T, O, M, W>) -> Self {
-        driver.call.begin(&driver.timer);
+        driver.call().begin();
         Self {
-            flight: Some(driver.call.begin_attempt(None, &driver.timer)),
+            flight: Some(driver.call().begin_attempt(None)),
             driver,
             next: Next::BeginCall,
             error: PhantomData,
@@ -44,26 +44,26 @@ impl<T: Clock, E, O: CallOption<E>, M: Output<E>, W> Looped<T, E, O, M, W> {
     pub(super) fn restart(&mut self) {
         self.next = Next::BeginCall;
         self.prepare();
-        self.flight = Some(self.driver.call.begin_attempt(None, &self.driver.timer));
+        self.flight = Some(self.driver.call().begin_attempt(None));
     }
 
     pub(super) fn attempt(&self) -> Attempt {
-        let Driver { call, timer, .. } = &self.driver;
+        let Driver { state, timer, .. } = &self.driver;
         let unbegun = || InFlight::new(timer.now(), None);
-        call.attempt(&self.flight.unwrap_or_else(unbegun), timer)
+        Call::new(state, timer).attempt(&self.flight.unwrap_or_else(unbegun))
     }
 
     /// Does what comes before a wait. It is false if the caller has its turn already.
     pub(super) fn prepare(&mut self) -> bool {
-        let Driver { call, timer, .. } = &mut self.driver;
+        let driver = &mut self.driver;
         match self.next {
             Next::BeginCall => {
-                call.clear();
-                call.begin(timer);
+                driver.call().clear();
+                driver.call().begin();
             }
             Next::FinishRetry => {}
-            Next::UseTurn(Some(stale)) if timer.now() >= stale => {
-                call.withdraw(timer);
+            Next::UseTurn(Some(stale)) if driver.timer.now() >= stale => {
+                driver.call().withdraw();
                 self.next = Next::FinishRetry;
             }
             Next::UseTurn(_) => {
@@ -77,10 +77,11 @@ impl<T: Clock, E, O: CallOption<E>, M: Output<E>, W> Looped<T, E, O, M, W> {
 
     /// A wait is over, with the attempt that may now be made, if any. `is_retry` if it was `wait`'s.
     pub(super) fn waited(&mut self, flight: Option<InFlight>, is_retry: bool) {
-        let Driver { call, timer, .. } = &mut self.driver;
+        let Driver { state, timer, .. } = &mut self.driver;
         self.flight = flight;
         // A plain call has no gate that could close.
-        let mut stale = || (call.output.detail(Seal)).map(|_| nanos::add(timer.now(), STALE_AFTER));
+        let mut stale =
+            || (state.output.detail(Seal)).map(|_| nanos::add(timer.now(), STALE_AFTER));
         self.next = if is_retry && flight.is_some() {
             Next::UseTurn(stale())
         } else {
@@ -107,7 +108,7 @@ macro_rules! loop_methods {
         /// Reports a success to the gates and to `.on_end`, and begins a new call: the count and
         /// the deadline start again.
         pub fn succeeded(&mut self) {
-            self.looped.driver.call.succeed(&self.looped.driver.timer);
+            self.looped.driver.call().succeed();
             self.restart();
         }
 

@@ -60,7 +60,7 @@ impl<T: Timer, E, P: AsPolicy> Retrier<T, E, P> {
 
 impl<T: Timer, E, O: CallOption<E>, M: Output<E>, W> Retrier<T, E, O, M, W> {
     shared_options!(Retrier<T, E>);
-    advisory_timeouts!(Retrier<T, E>);
+    timeout_options!(Retrier<T, E>, W, core::convert::identity);
     loop_methods!(T: Timer);
 
     /// Begins a new call, whatever became of the last: the count and the deadline start again, and
@@ -107,12 +107,14 @@ impl<T: Timer, E, O, M: Output<E>, W> Retrier<T, E, O, M, W> {
     where
         O: Options<E>,
     {
-        let Driver { call, timer, .. } = &mut self.looped.driver;
-        let mut judged = call.judge(self.looped.flight.take(), Failure::Error(error), timer);
+        let driver = &mut self.looped.driver;
+        let mut judged = driver
+            .call()
+            .judge(self.looped.flight.take(), Failure::Error(error));
         if let Owed::Decision(earlier, _) = &self.owed {
             judged.skipped = earlier.skipped.saturating_add(1);
         }
-        self.owed = Owed::Decision(judged, timer.now());
+        self.owed = Owed::Decision(judged, driver.timer.now());
         self.looped.next = Next::FinishRetry;
         Wait::new(self, true)
     }
@@ -159,9 +161,9 @@ impl<R> Drop for Borrowed<'_, R> {
     }
 }
 
-impl<'a, T: Timer, E, O: CallOption<E>, M, W> Wait<'a, T, E, O, M, W> {
+impl<'a, T: Timer, E, O: CallOption<E>, M: Output<E>, W> Wait<'a, T, E, O, M, W> {
     fn new(retrier: &'a mut Retrier<T, E, O, M, W>, is_retry: bool) -> Self {
-        let leave = |retrier: &mut Retrier<T, E, O, M, W>| retrier.looped.driver.call.leave();
+        let leave = |retrier: &mut Retrier<T, E, O, M, W>| retrier.looped.driver.call().leave();
         Self {
             borrowed: Borrowed { retrier, leave },
             is_new: true,
@@ -189,7 +191,7 @@ where
             }
             let mut driver = Pin::new(&mut looped.driver).parts();
             // An earlier wait's timer went with it.
-            if let Some(detail) = driver.call.output.detail(Seal) {
+            if let Some(detail) = driver.state.output.detail(Seal) {
                 detail.asks_at = None;
             }
             let rest = match core::mem::replace(owed, Owed::Nothing) {
@@ -199,9 +201,8 @@ where
                     if !*this.is_retry {
                         judged.age = nanos::sub(driver.timer.now(), at);
                     }
-                    let (age, retry) = (judged.age, driver.decide(judged, cx));
-                    let retry = retry.inspect_err(|_| looped.next = Next::BeginCall)?;
-                    Some(nanos::sub(retry.delay(), age))
+                    let wait = driver.decide(judged, cx);
+                    Some(wait.inspect_err(|_| looped.next = Next::BeginCall)?)
                 }
             };
             if let Some(rest) = rest {
@@ -211,7 +212,7 @@ where
         }
         let mut driver = Pin::new(&mut looped.driver).parts();
         let turn = ready!(driver.poll_turn(this.pause, cx));
-        let turn = turn.map_err(|stop| driver.call.stop(None, stop, driver.timer));
+        let turn = turn.map_err(|stop| driver.call().stop(None, stop));
         *owed = Owed::Nothing;
         looped.waited(turn.as_ref().ok().map(|it| it.1), *this.is_retry);
         Poll::Ready(turn.map(drop))

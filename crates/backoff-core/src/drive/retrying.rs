@@ -14,7 +14,6 @@ use crate::policy::{AsPolicy, Policy};
 use crate::time::{Pause, Timer};
 
 /// Retries an async operation on any [`Timer`]. Each adapter's `retry` is this, with its own.
-#[inline]
 pub fn retry_on<T, P, Op, Fut, V, E>(timer: T, policy: P, operation: Op) -> Retrying<T, Op, Fut, P>
 where
     T: Timer,
@@ -54,7 +53,6 @@ pin_project! {
 
 impl<T: Timer, Op: Operation, P: AsPolicy> Retrying<T, Op, Op::Future, P> {
     /// As [`retry_on`], for an [`Operation`] of your own. Unlike a closure's, its type can be named.
-    #[inline]
     pub fn on(timer: T, policy: P, operation: Op) -> Self {
         let (driver, phase) = (Driver::new(timer, policy), Phase::New);
         Self {
@@ -77,7 +75,6 @@ where
         Retrying::new(self.driver.with_timer(timer), self.operation)
     }
 
-    #[inline]
     const fn new(driver: Driver<T, O, M, W>, operation: Op) -> Self {
         Self {
             driver,
@@ -86,7 +83,6 @@ where
         }
     }
 
-    #[inline]
     pub(super) fn map<O2, M2, W2>(
         self,
         change: impl FnOnce(O, M, W) -> (O2, M2, W2),
@@ -105,15 +101,13 @@ where
     W: Watch<T::Sleep>,
 {
     /// Runs the call until `accept` returns the value of an attempt.
-    #[inline]
     pub(super) fn poll_until(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
         mut accept: impl FnMut(V) -> Option<V>,
     ) -> Poll<Result<V, M::Error>> {
         if let Phase::New = self.phase {
-            let driver = self.as_mut().project().driver.parts();
-            driver.call.begin(driver.timer);
+            self.as_mut().project().driver.parts().call().begin();
             if let Err(setback) = ready!(self.as_mut().poll_admit(cx)) {
                 return self.poll_retries(Some(setback), cx, accept);
             }
@@ -164,10 +158,10 @@ where
         // The signal is polled first so that a busy attempt cannot starve it, and obeyed last so
         // that a success that is ready wins.
         let cancelled = driver.is_cancelled(cx);
-        let polled = (driver.call).poll_attempt((attempt, flight), driver.timer, cx);
+        let polled = driver.call().poll_attempt((attempt, flight), cx);
         Poll::Ready(Err(match polled.map_ok(accept) {
             Poll::Ready(Ok(Some(value))) => {
-                driver.call.succeed(driver.timer);
+                driver.call().succeed();
                 return Poll::Ready(Ok(value));
             }
             Poll::Ready(Ok(None)) => Setback::Failed(Failure::NotReady),
@@ -196,8 +190,8 @@ where
                 };
                 // The attempt is dropped before its gates hear of it.
                 phase.set(Phase::Done);
-                let retry = driver.retry_after(flight, setback, cx)?;
-                let pause = Pause::new(driver.timer, retry.delay());
+                let wait = driver.recover(flight, setback, cx)?;
+                let pause = Pause::new(driver.timer, wait);
                 phase.set(Phase::Waiting { pause });
             }
             if let PhaseProjection::Waiting { pause } = phase.project() {
@@ -226,7 +220,6 @@ where
 {
     type Output = Result<V, M::Error>;
 
-    #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         self.poll_until(cx, Some)
     }

@@ -65,7 +65,6 @@ impl<E: Classify> From<E> for Classified<E> {
 }
 
 impl<E> Classify for Classified<E> {
-    #[inline]
     fn classify(&self) -> Verdict {
         self.verdict.verdict()
     }

@@ -61,7 +61,6 @@ impl Verdict {
     };
 
     /// The server, or the way to it, failed, and another attempt may succeed.
-    #[inline]
     pub const fn retry(reason: Reason) -> Self {
         Self {
             fault: Fault::Server(reason),
@@ -71,7 +70,6 @@ impl Verdict {
     }
 
     /// Sets the server's hint. A zero hint is no hint, and a request that is at fault takes none.
-    #[inline]
     pub const fn after(mut self, hint: Duration) -> Self {
         let usable = !matches!(self.fault, Fault::Request) && !hint.is_zero();
         self.hint = if usable { Some(hint) } else { None };
@@ -79,35 +77,30 @@ impl Verdict {
     }
 
     /// Replaces what happened.
-    #[inline]
     pub const fn with_fault(mut self, fault: Fault) -> Self {
         self.fault = fault;
         self
     }
 
     /// Replaces whether the call may be repeated.
-    #[inline]
     pub const fn with_repeat(mut self, repeat: Repeat) -> Self {
         self.repeat = repeat;
         self
     }
 
     /// What happened.
-    #[inline]
     #[must_use]
     pub const fn fault(&self) -> Fault {
         self.fault
     }
 
     /// Whether the call may be repeated.
-    #[inline]
     #[must_use]
     pub const fn repeat(&self) -> Repeat {
         self.repeat
     }
 
     /// Why a retry may help, or `None` if the call is not to be sent to this server again.
-    #[inline]
     #[must_use]
     pub const fn reason(&self) -> Option<Reason> {
         match self.repeat {
@@ -117,22 +110,23 @@ impl Verdict {
     }
 
     /// The server's hint, which is never zero.
-    #[inline]
     #[must_use]
     pub const fn retry_after(&self) -> Option<Duration> {
         self.hint
     }
 
-    /// Forbids a repeat for any reason outside `allowed`. A guard concerns work that may have been
-    /// done, so a server that only declined the request may still be passed over.
-    #[inline]
-    pub(crate) const fn guarded(self, allowed: Reasons) -> Self {
+    /// The reason that a guard must allow for a repeat. A guard concerns work that may have been done,
+    /// so there is none for passing over a server that only declined the request.
+    pub(crate) const fn guarded_reason(&self) -> Option<Reason> {
         match (self.repeat, self.fault) {
-            (Repeat::Retry(reason), _) | (Repeat::Elsewhere, Fault::Server(reason))
-                if !allowed.contains(reason) =>
-            {
-                self.with_repeat(Repeat::Never)
-            }
+            (Repeat::Retry(reason), _) | (Repeat::Elsewhere, Fault::Server(reason)) => Some(reason),
+            _ => None,
+        }
+    }
+
+    pub(crate) const fn guarded(self, allowed: Reasons) -> Self {
+        match self.guarded_reason() {
+            Some(reason) if !allowed.contains(reason) => self.with_repeat(Repeat::Never),
             _ => self,
         }
     }
@@ -165,21 +159,18 @@ pub trait Classify {
 }
 
 impl Classify for Verdict {
-    #[inline]
     fn classify(&self) -> Verdict {
         *self
     }
 }
 
 impl Classify for Reason {
-    #[inline]
     fn classify(&self) -> Verdict {
         Verdict::retry(*self)
     }
 }
 
 impl<E: Classify + ?Sized> Classify for &E {
-    #[inline]
     fn classify(&self) -> Verdict {
         E::classify(self)
     }
@@ -187,7 +178,6 @@ impl<E: Classify + ?Sized> Classify for &E {
 
 #[cfg(feature = "alloc")]
 impl<E: Classify + ?Sized> Classify for alloc::boxed::Box<E> {
-    #[inline]
     fn classify(&self) -> Verdict {
         E::classify(self)
     }

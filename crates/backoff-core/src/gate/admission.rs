@@ -29,7 +29,6 @@ pub enum Admission {
 
 impl Admission {
     /// Whether the attempt may begin.
-    #[inline]
     #[must_use]
     pub const fn is_go(&self) -> bool {
         matches!(self, Self::Go | Self::GoTo(_))

@@ -63,7 +63,6 @@ impl<'a> Ask<'a> {
     }
 
     /// Reads the caller's clock. All the std adapters read the same one.
-    #[inline]
     #[must_use]
     pub fn now(&self) -> Duration {
         self.clock.now()
@@ -76,28 +75,24 @@ impl<'a> Ask<'a> {
     }
 
     /// What the attempt weighs: the call's `.cost`, or 1.
-    #[inline]
     #[must_use]
     pub const fn cost(&self) -> u64 {
         self.cost
     }
 
     /// The time until the policy's deadline or the call's `.timeout`, if it has either.
-    #[inline]
     #[must_use]
     pub const fn time_left(&self) -> Option<Duration> {
         self.time_left
     }
 
     /// Whether an earlier attempt of this call was made.
-    #[inline]
     #[must_use]
     pub const fn is_retry(&self) -> bool {
         self.is_retry
     }
 
     /// Whether the caller shows its waits, with `.on_wait`. If so, wake it when its wait grows.
-    #[inline]
     #[must_use]
     pub const fn is_watched(&self) -> bool {
         self.is_watched

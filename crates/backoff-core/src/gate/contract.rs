@@ -15,8 +15,8 @@ use crate::time::Clock;
 /// need be written. For each attempt, the order is:
 ///
 /// ```text
-/// reserve (a retry only) -> its wait -> admit ... admit: Go -> commit (a stream only) -> end
-///                               '-------------'-> leave, if the caller gives up
+/// divert, reserve (a retry only) -> its wait -> admit ... admit: Go -> hear_reply, commit -> end
+///                                       '-------------'-> leave, if the caller gives up   '-> detach
 /// ```
 ///
 /// A call's gates admit together or not at all. If one does not say `Go`, those that did hear
@@ -62,7 +62,8 @@ pub trait Gate {
     /// it. It may return with the same pass, as when it has been waiting at another gate.
     fn leave(&self, _pass: &mut Self::Pass) {}
 
-    /// How an attempt ended that never asked: a `Retrier`'s first, made without `ready()`.
+    /// How an attempt ended that never asked: a `Retrier`'s first, made without `ready()`, or one
+    /// that timed out before it could be sent.
     fn overhear(&self, _pass: &mut Self::Pass, _report: &Report<'_>) {}
 
     /// What a reply said is left of a limit. Tell it before the attempt that got the reply ends.

@@ -35,7 +35,6 @@ enum Standing {
 }
 
 impl<P: Default> Passage<P> {
-    #[inline]
     pub(crate) fn at<'a, G: Gate<Pass = P> + ?Sized>(&'a mut self, gate: &'a G) -> AtGate<'a, G> {
         let Self { pass, standing } = self;
         AtGate {
@@ -45,7 +44,6 @@ impl<P: Default> Passage<P> {
         }
     }
 
-    #[inline]
     pub(crate) fn includes(&self, gate: &(impl Gate<Pass = P> + ?Sized), id: GateId) -> bool {
         let mut found = false;
         gate.identify(&self.pass, &mut |own| found |= own == id);
@@ -113,7 +111,6 @@ pub(crate) trait AnyPassage {
 }
 
 impl<G: Gate + ?Sized> AnyPassage for AtGate<'_, G> {
-    #[inline]
     fn reserve(&mut self, ask: &Ask<'_>) -> Result<(), Stop> {
         if self.was_given(ask.earlier) {
             return Ok(());
@@ -122,7 +119,6 @@ impl<G: Gate + ?Sized> AnyPassage for AtGate<'_, G> {
         self.gate.reserve(self.pass, ask)
     }
 
-    #[inline]
     fn divert(&mut self, ask: &Ask<'_>, wait: Option<Duration>) -> Option<Duration> {
         (!self.was_given(ask.earlier)).then(|| self.gate.divert(self.pass, ask, wait))?
     }
@@ -165,7 +161,6 @@ impl<G: Gate + ?Sized> AnyPassage for AtGate<'_, G> {
     }
 
     #[cfg(any(feature = "std", feature = "stream"))]
-    #[inline]
     fn commit(&mut self, clock: &dyn Clock) {
         if let Standing::Admitted { .. } = *self.standing {
             self.gate.commit(self.pass, clock);

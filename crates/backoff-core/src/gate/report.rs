@@ -24,7 +24,6 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    #[inline]
     pub(crate) fn with_hint_at_most(self, longest: Option<Duration>) -> Self {
         match (self, longest) {
             (Self::Failed(verdict), Some(longest)) if verdict.fault() != Fault::Denied => {
@@ -45,7 +44,6 @@ pub struct Report<'a> {
 
 impl<'a> Report<'a> {
     /// A report, for a gate's own tests or for a gate that holds others.
-    #[inline]
     #[must_use]
     pub const fn new(outcome: Outcome, clock: Option<&'a dyn Clock>) -> Self {
         Self {
@@ -56,7 +54,6 @@ impl<'a> Report<'a> {
     }
 
     /// How the attempt ended.
-    #[inline]
     #[must_use]
     pub const fn outcome(&self) -> Outcome {
         self.outcome
@@ -64,7 +61,6 @@ impl<'a> Report<'a> {
 
     /// Reads the caller's clock. A success or a failure always has one; a call that is being
     /// dropped has none.
-    #[inline]
     #[must_use]
     pub fn now(&self) -> Option<Duration> {
         self.clock.map(Clock::now)

@@ -26,22 +26,18 @@ macro_rules! forward_gate {
         impl<$($generics)*> Gate for $outer {
             type Pass = $kept;
 
-            #[inline]
             fn admit(&$this, pass: &mut $kept, ask: &Ask<'_>) -> Admission {
                 $gate.map_or(Admission::Go, |gate| gate.admit($own(pass), ask))
             }
 
-            #[inline]
             fn end(&$this, pass: &mut $kept, report: &Report<'_>) {
                 _ = $gate.map(|gate| gate.end($own(pass), report));
             }
 
-            #[inline]
             fn commit(&$this, pass: &mut $kept, clock: &dyn Clock) {
                 _ = $gate.map(|gate| gate.commit($own(pass), clock));
             }
 
-            #[inline]
             fn reserve(&$this, pass: &mut $kept, ask: &Ask<'_>) -> Result<(), Stop> {
                 $gate.map_or(Ok(()), |gate| gate.reserve($own(pass), ask))
             }
@@ -50,12 +46,10 @@ macro_rules! forward_gate {
                 $gate?.divert($own(pass), ask, wait)
             }
 
-            #[inline]
             fn leave(&$this, pass: &mut $kept) {
                 _ = $gate.map(|gate| gate.leave($own(pass)));
             }
 
-            #[inline]
             fn overhear(&$this, pass: &mut $kept, report: &Report<'_>) {
                 _ = $gate.map(|gate| gate.overhear($own(pass), report));
             }
@@ -73,7 +67,6 @@ macro_rules! forward_gate {
                 $gate?.detach($own(pass), clock)
             }
 
-            #[inline]
             fn identify(&$this, pass: &$kept, name: &mut dyn FnMut(GateId)) {
                 _ = $gate.map(|gate| gate.identify($seen(pass).unwrap_or(&Default::default()), name));
             }

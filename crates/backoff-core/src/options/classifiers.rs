@@ -19,21 +19,18 @@ pub struct AnyError(pub(crate) ());
 impl<E, F> CallOption<E> for Classifier<F> {}
 
 impl<O: Draws, F> Draws for With<O, Classifier<F>> {
-    #[inline]
     fn draw(&mut self) -> u64 {
         self.0.draw()
     }
 }
 
 impl<E, O, F: FnMut(&E) -> Verdict> Classifies<E> for With<O, Classifier<F>> {
-    #[inline]
     fn verdict(&mut self, error: &E) -> Verdict {
         (self.1.0)(error)
     }
 }
 
 impl<E, O, F: FnMut(&E) -> bool> Classifies<E> for With<O, Classifier<When<F>>> {
-    #[inline]
     fn verdict(&mut self, error: &E) -> Verdict {
         let Classifier(When(retryable)) = &mut self.1;
         match retryable(error) {
@@ -44,7 +41,6 @@ impl<E, O, F: FnMut(&E) -> bool> Classifies<E> for With<O, Classifier<When<F>>> 
 }
 
 impl<E, O> Classifies<E> for With<O, Classifier<AnyError>> {
-    #[inline]
     fn verdict(&mut self, _: &E) -> Verdict {
         Verdict::retry(Reason::Other)
     }

@@ -9,7 +9,6 @@ use crate::gate::{Gate, GateId};
 pub struct Gated<G: Gate>(G, Passage<G::Pass>);
 
 impl<G: Gate> Gated<G> {
-    #[inline]
     pub(crate) fn new(gate: G) -> Self {
         Self(gate, Passage::default())
     }
@@ -23,7 +22,6 @@ impl<E, G: Gate> CallOption<E> for Gated<G> {
         visit(&mut self.1.at(&self.0), earlier);
     }
 
-    #[inline]
     fn has_gate(&self, id: GateId) -> bool {
         self.1.includes(&self.0, id)
     }
@@ -31,7 +29,6 @@ impl<E, G: Gate> CallOption<E> for Gated<G> {
 
 /// A call that is dropped, in whatever state, leaves its gate.
 impl<G: Gate> Drop for Gated<G> {
-    #[inline]
     fn drop(&mut self) {
         self.1.at(&self.0).leave();
     }

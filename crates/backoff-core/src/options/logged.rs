@@ -57,12 +57,10 @@ impl<E: Display, F: Fn(&E) -> Option<&(dyn Error + 'static)>> Describe<E> for F 
 impl<N, F> Additive for Logged<N, F> {}
 
 impl<E, N: Name, F: Describe<E>> CallOption<E> for Logged<N, F> {
-    #[inline]
     fn limit<'a>(&'a self, limits: &mut Limits<'a>) {
         limits.is_logged = true;
     }
 
-    #[inline]
     fn observe(&mut self, step: Step<'_, E>, _: &dyn Clock) {
         match (step, self.operation.name()) {
             (Step::Replaced { is_logged, .. }, _) if is_logged => self.operation = None,
@@ -72,7 +70,6 @@ impl<E, N: Name, F: Describe<E>> CallOption<E> for Logged<N, F> {
     }
 }
 
-#[inline]
 fn log<E>(step: Step<'_, E>, operation: &str, describe: impl Fn(&E) -> String) {
     match step {
         Step::Retry {

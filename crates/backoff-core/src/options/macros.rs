@@ -90,7 +90,6 @@ macro_rules! __option_rows {
         [[$($generics:tt)*] $option:ty, $output:ty, [$([$($bounds:tt)*])?] $make:expr, $($then:ident)?] $kept:tt
     ) => {
         $($doc)*
-        #[inline]
         pub fn $name<$($generics)*>(self, $($argument: $type),*) -> $builder<$($fixed,)* With<O, $option>, $output, W>
         where
             $($($bounds)*)?

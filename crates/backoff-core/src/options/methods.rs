@@ -152,7 +152,6 @@ macro_rules! shared_options {
         ///
         /// It replaces the error's own [`Classify`](crate::Classify), hints included. To keep a
         /// reason or a hint, use [`classify`](Self::classify).
-        #[inline]
         pub fn when<F: FnMut(&E) -> bool>(
             self,
             retryable: F,
@@ -161,7 +160,6 @@ macro_rules! shared_options {
         }
 
         /// Says what each error means, in place of its own [`Classify`](crate::Classify).
-        #[inline]
         pub fn classify<F: FnMut(&E) -> $crate::failure::Verdict>(
             self,
             verdict: F,
@@ -170,7 +168,6 @@ macro_rules! shared_options {
         }
 
         /// Retries every error, as [`Reason::Other`](crate::Reason).
-        #[inline]
         pub fn any_error(self) -> $builder<$($fixed,)* With<O, Classifier<AnyError>>, M, W> {
             self.map(|o, m, w| (With(o, Classifier(AnyError(()))), m, w))
         }
@@ -179,7 +176,6 @@ macro_rules! shared_options {
         ///
         /// `source` finds the first: write `|e| e.source()`, with `Error` in scope.
         #[cfg(feature = "tracing")]
-        #[inline]
         pub fn logged_with_sources<N: Name, F>(
             self,
             operation: N,
@@ -193,7 +189,6 @@ macro_rules! shared_options {
         }
 
         /// Draws jitter from `rng`, for repeatable runs. Without `std` this option is required.
-        #[inline]
         pub fn rng<R: rand_core::Rng>(self, rng: R) -> $builder<$($fixed,)* With<O, Random<R>>, M, W> {
             self.map(|o, m, w| (With(o, Random(rng)), m, w))
         }
@@ -209,7 +204,6 @@ macro_rules! shared_options {
         }
 
         /// Makes the error a [`Stopped`](crate::Stopped), which also says why the retries ended.
-        #[inline]
         pub fn detailed(self) -> $builder<$($fixed,)* O, Detailed<E>, W> {
             self.map(|o, _, w| (o, Detailed::new(), w))
         }
@@ -231,31 +225,7 @@ macro_rules! async_options {
             self.map(|o, _, w| (o, Detailed::new(), Cancel::new(w, signal.into_future())))
         }
 
-        /// Drops an attempt that takes `limit`, and retries it as
-        /// [`Reason::Timeout`](crate::Reason). A stream's attempt has that long to commit.
-        /// The error becomes [`Stopped`](crate::Stopped).
-        ///
-        /// **The dropped attempt may have done its work, and is retried whatever `.when` or
-        /// `.classify` say,** since it has no error to show them. For a write that must not be
-        /// repeated, use `policy.except(&[Reason::Timeout])` or [`timeout_error`](Self::timeout_error).
-        pub fn attempt_timeout(
-            self,
-            limit: impl Into<Option<core::time::Duration>>,
-        ) -> $builder<$($fixed,)* With<O, Limit>, Detailed<E>, Alarm<W, T::Sleep>> {
-            let option = Limit::AttemptTimeout(limit.into());
-            self.map(|o, _, w| (With(o, option), Detailed::new(), Alarm::new(w)))
-        }
-
-        /// Ends the whole call after `limit`, with [`Stop::Deadline`](crate::Stop), dropping the
-        /// running attempt. A wait that would reach the limit is not begun.
-        /// The error becomes [`Stopped`](crate::Stopped).
-        pub fn timeout(
-            self,
-            limit: impl Into<Option<core::time::Duration>>,
-        ) -> $builder<$($fixed,)* With<O, Limit>, Detailed<E>, Alarm<W, T::Sleep>> {
-            let option = Limit::Timeout(limit.into());
-            self.map(|o, _, w| (With(o, option), Detailed::new(), Alarm::new(w)))
-        }
+        timeout_options!($builder<$($fixed),*>, Alarm<W, T::Sleep>, Alarm::new);
 
         /// Gives an error of your own to an attempt that `.attempt_timeout` or a stream's
         /// `.idle_timeout` drops. That is then classified, logged and returned like any other.
@@ -265,39 +235,41 @@ macro_rules! async_options {
         ) -> $builder<$($fixed,)* With<O, OwnError<F>>, M, W> {
             self.map(|o, m, w| (With(o, OwnError($crate::failure::Reason::Timeout, make)), m, w))
         }
-
-        /// Adds the gates, timeouts and hooks of [`Settings`](crate::Settings), but keeps this
-        /// call's own policy. The error becomes [`Stopped`](crate::Stopped).
-        #[cfg(feature = "std")]
-        pub fn options_of<'s>(
-            self,
-            settings: impl Into<TypedSettings<'s, E>>,
-        ) -> $builder<$($fixed,)* With<O, Applied<'s, E>>, Detailed<E>, Alarm<W, T::Sleep>> {
-            self.map(|o, _, w| (With(o, settings.into().applied()), Detailed::new(), Alarm::new(w)))
-        }
     };
 }
 
-/// The options of the forms that cannot interrupt an attempt: blocking code and the loop form.
-macro_rules! advisory_timeouts {
-    ($builder:ident<$($fixed:ty),*>) => {
-        /// Caps [`Attempt::remaining`](crate::Attempt::remaining) at `limit`. The attempt is not
-        /// interrupted, so pass that time to its I/O. The error becomes [`Stopped`](crate::Stopped).
+/// The options that limit time. `$watch` is what `W` becomes, by `$arm`.
+macro_rules! timeout_options {
+    ($builder:ident<$($fixed:ty),*>, $watch:ty, $arm:expr) => {
+        /// Limits each attempt to `limit`. A stream's attempt has that long to commit.
+        /// The error becomes [`Stopped`](crate::Stopped).
+        ///
+        /// Blocking code and the loop form cannot interrupt an attempt, so there this only caps
+        /// [`Attempt::remaining`](crate::Attempt::remaining): pass that to its I/O.
+        ///
+        /// Any other form drops the attempt, as a [`Reason::Timeout`](crate::Reason). **That may have
+        /// done its work, and is retried whatever `.when` or `.classify` say,** since it has no error to
+        /// show them. For a write that must not be repeated, use `policy.except(&[Reason::Timeout])`
+        /// or `.timeout_error`.
         pub fn attempt_timeout(
             self,
             limit: impl Into<Option<core::time::Duration>>,
-        ) -> $builder<$($fixed,)* With<O, Limit>, Detailed<E>, W> {
-            self.map(|o, _, w| (With(o, Limit::AttemptTimeout(limit.into())), Detailed::new(), w))
+        ) -> $builder<$($fixed,)* With<O, Limit>, Detailed<E>, $watch> {
+            let option = Limit::AttemptTimeout(limit.into());
+            self.map(|o, _, w| (With(o, option), Detailed::new(), $arm(w)))
         }
 
-        /// Begins no attempt after `limit`, and no wait that would reach it. A running attempt is
-        /// not interrupted, so pass [`Attempt::remaining`](crate::Attempt::remaining) to its I/O.
-        /// The error becomes [`Stopped`](crate::Stopped).
+        /// Ends the whole call after `limit`, with [`Stop::Deadline`](crate::Stop). A wait that would
+        /// reach the limit is not begun. The error becomes [`Stopped`](crate::Stopped).
+        ///
+        /// The running attempt is dropped, except in blocking code and the loop form: there, pass
+        /// [`Attempt::remaining`](crate::Attempt::remaining) to its I/O.
         pub fn timeout(
             self,
             limit: impl Into<Option<core::time::Duration>>,
-        ) -> $builder<$($fixed,)* With<O, Limit>, Detailed<E>, W> {
-            self.map(|o, _, w| (With(o, Limit::Timeout(limit.into())), Detailed::new(), w))
+        ) -> $builder<$($fixed,)* With<O, Limit>, Detailed<E>, $watch> {
+            let option = Limit::Timeout(limit.into());
+            self.map(|o, _, w| (With(o, option), Detailed::new(), $arm(w)))
         }
 
         /// Adds the gates, timeouts and hooks of [`Settings`](crate::Settings), but keeps this
@@ -306,8 +278,8 @@ macro_rules! advisory_timeouts {
         pub fn options_of<'s>(
             self,
             settings: impl Into<TypedSettings<'s, E>>,
-        ) -> $builder<$($fixed,)* With<O, Applied<'s, E>>, Detailed<E>, W> {
-            self.map(|o, _, w| (With(o, settings.into().applied()), Detailed::new(), w))
+        ) -> $builder<$($fixed,)* With<O, Applied<'s, E>>, Detailed<E>, $watch> {
+            self.map(|o, _, w| (With(o, settings.into().applied()), Detailed::new(), $arm(w)))
         }
     };
 }
@@ -315,7 +287,7 @@ macro_rules! advisory_timeouts {
 /// The options of every blocking form, beyond the shared ones. `CancelSignal` is in scope.
 macro_rules! blocking_options {
     ($builder:ident<$($fixed:ty),*>) => {
-        advisory_timeouts!($builder<$($fixed),*>);
+        timeout_options!($builder<$($fixed),*>, W, core::convert::identity);
 
         /// Ends a wait at once when `signal` is cancelled. If it already is, no attempt is made.
         ///
@@ -330,4 +302,4 @@ macro_rules! blocking_options {
     };
 }
 
-pub(crate) use {advisory_timeouts, async_options, blocking_options, shared_options};
+pub(crate) use {async_options, blocking_options, shared_options, timeout_options};

@@ -52,7 +52,7 @@ mod markers {
 
 #[doc(hidden)]
 pub use markers::*;
-pub(crate) use methods::{advisory_timeouts, async_options, blocking_options, shared_options};
+pub(crate) use methods::{async_options, blocking_options, shared_options, timeout_options};
 pub use name::Name;
 #[cfg(feature = "std")]
 #[doc(hidden)]

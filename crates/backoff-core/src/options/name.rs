@@ -7,14 +7,12 @@ pub trait Name {
 }
 
 impl<A: AsRef<str> + ?Sized> Name for &A {
-    #[inline]
     fn name(&self) -> Option<&str> {
         Some(A::as_ref(self))
     }
 }
 
 impl<N: Name> Name for Option<N> {
-    #[inline]
     fn name(&self) -> Option<&str> {
         self.as_ref()?.name()
     }

@@ -14,7 +14,6 @@ pub struct OnRetry<F>(pub(crate) F);
 impl<F> Additive for OnRetry<F> {}
 
 impl<E, F: FnMut(&E, &Retry)> CallOption<E> for OnRetry<F> {
-    #[inline]
     fn observe(&mut self, step: Step<'_, E>, _: &dyn Clock) {
         if let Step::Retry { retry, error, .. } = step {
             error.inspect(|error| (self.0)(error, &retry));
@@ -29,7 +28,6 @@ pub struct Observe<F>(pub(crate) F);
 impl<F> Additive for Observe<F> {}
 
 impl<E, F: FnMut(Event<'_, E>)> CallOption<E> for Observe<F> {
-    #[inline]
     fn observe(&mut self, step: Step<'_, E>, _: &dyn Clock) {
         match step {
             Step::Retry { retry, error, .. } => (self.0)(Event::Retry { retry, error }),
@@ -49,14 +47,12 @@ pub struct OnWait<F>(pub(crate) F);
 impl<F> Additive for OnWait<F> {}
 
 impl<E, F: FnMut(Waiting)> CallOption<E> for OnWait<F> {
-    #[inline]
     fn observe(&mut self, step: Step<'_, E>, _: &dyn Clock) {
         if let Step::Wait(waiting) = step {
             (self.0)(waiting);
         }
     }
 
-    #[inline]
     fn limit<'a>(&'a self, limits: &mut Limits<'a>) {
         limits.is_watched = true;
     }
@@ -96,7 +92,6 @@ impl Account {
 impl<F> Additive for OnEnd<F> {}
 
 impl<E, F: FnMut(Ended)> CallOption<E> for OnEnd<F> {
-    #[inline]
     fn observe(&mut self, step: Step<'_, E>, clock: &dyn Clock) {
         match (step, &mut self.account) {
             (Step::Begin, account) => {

@@ -26,7 +26,6 @@ impl<P> PolicyFor<P> {
 impl<P> Additive for PolicyFor<P> {}
 
 impl<E, P: AsRef<Policy>> CallOption<E> for PolicyFor<P> {
-    #[inline]
     fn limit<'a>(&'a self, limits: &mut Limits<'a>) {
         limits.has_deadline |= self.policy.as_ref().deadline.is_some();
         if limits.reason == Some(self.reason) {
@@ -39,7 +38,6 @@ impl<E, P: AsRef<Policy>> CallOption<E> for PolicyFor<P> {
         }
     }
 
-    #[inline]
     fn observe(&mut self, step: Step<'_, E>, _: &dyn Clock) {
         match step {
             Step::Begin | Step::Reset => self.tally = Tally::default(),

@@ -22,7 +22,6 @@ impl<E, P: AsRef<Policy>> CallOption<E> for P {
 }
 
 impl<E: Classify, P: AsRef<Policy>> Classifies<E> for P {
-    #[inline]
     fn verdict(&mut self, error: &E) -> Verdict {
         error.classify()
     }
@@ -30,7 +29,6 @@ impl<E: Classify, P: AsRef<Policy>> Classifies<E> for P {
 
 #[cfg(feature = "std")]
 impl<P: AsRef<Policy>> Draws for P {
-    #[inline]
     fn draw(&mut self) -> u64 {
         fastrand::u64(..)
     }
@@ -76,7 +74,6 @@ impl<E, O: CallOption<E>, L: CallOption<E>> CallOption<E> for With<O, L> {
         self.1.observe(step, clock);
     }
 
-    #[inline]
     fn is_woken(&mut self, waker: &Waker) -> bool {
         self.0.is_woken(waker) || self.1.is_woken(waker)
     }
@@ -92,14 +89,12 @@ impl<E, O: CallOption<E>, L: CallOption<E>> CallOption<E> for With<O, L> {
 pub(crate) trait Additive {}
 
 impl<E, O: Classifies<E>, L: Additive> Classifies<E> for With<O, L> {
-    #[inline]
     fn verdict(&mut self, error: &E) -> Verdict {
         self.0.verdict(error)
     }
 }
 
 impl<O: Draws, L: Additive> Draws for With<O, L> {
-    #[inline]
     fn draw(&mut self) -> u64 {
         self.0.draw()
     }
@@ -121,14 +116,12 @@ pub struct Random<R>(pub(crate) R);
 impl<E, R> CallOption<E> for Random<R> {}
 
 impl<E, O: Classifies<E>, R> Classifies<E> for With<O, Random<R>> {
-    #[inline]
     fn verdict(&mut self, error: &E) -> Verdict {
         self.0.verdict(error)
     }
 }
 
 impl<O, R: Rng> Draws for With<O, Random<R>> {
-    #[inline]
     fn draw(&mut self) -> u64 {
         self.1.0.next_u64()
     }

@@ -20,12 +20,10 @@ pub trait Watch<S> {
 }
 
 impl<S> Watch<S> for () {
-    #[inline]
     fn poll_cancelled(self: Pin<&mut Self>, _: Seal, _: &mut Context<'_>) -> bool {
         false
     }
 
-    #[inline]
     fn alarm(self: Pin<&mut Self>, _: Seal) -> Option<(Pin<&mut Pause<S>>, &mut Expiry)> {
         None
     }

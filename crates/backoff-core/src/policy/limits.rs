@@ -291,6 +291,37 @@ impl Policy {
     }
 }
 
+impl Schedule {
+    /// A policy of at most `attempts` calls, the first included.
+    ///
+    /// # Panics
+    /// If `attempts` is zero.
+    #[track_caller]
+    pub const fn max_attempts(self, attempts: u32) -> Policy {
+        self.forever().max_attempts(attempts)
+    }
+
+    /// A policy of at most `retries` calls after the first.
+    pub const fn max_retries(self, retries: u32) -> Policy {
+        self.forever().max_retries(retries)
+    }
+
+    /// A policy that retries any number of times, until `deadline` after the call began.
+    pub const fn deadline(self, deadline: Duration) -> Policy {
+        self.forever().deadline(deadline)
+    }
+
+    /// A policy with no limit on attempts or time.
+    pub const fn forever(self) -> Policy {
+        Policy::unlimited(self)
+    }
+
+    /// As [`max_attempts`](Self::max_attempts), with an error in place of the panic.
+    pub const fn try_max_attempts(self, attempts: u32) -> Result<Policy, PolicyError> {
+        self.forever().try_max_attempts(attempts)
+    }
+}
+
 impl fmt::Debug for Policy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Policy")

@@ -3,10 +3,10 @@ use core::time::Duration;
 
 use super::error::{PolicyError, or_panic};
 use super::jitter::{Choice, Spread};
-use super::{Growth, Jitter, Policy};
+use super::{Growth, Jitter};
 use crate::time::nanos::{self, ENDLESS};
 
-/// How long to wait before each retry. It becomes a [`Policy`] by naming a limit.
+/// How long to wait before each retry. It becomes a [`Policy`](crate::Policy) by naming a limit.
 ///
 /// ```
 /// use backoff_core::{Jitter, Policy, Schedule};
@@ -103,30 +103,6 @@ impl Schedule {
     pub const fn immediate_retries(mut self, count: u32) -> Self {
         self.immediate_retries = count;
         self
-    }
-
-    /// A policy of at most `attempts` calls, the first included.
-    ///
-    /// # Panics
-    /// If `attempts` is zero.
-    #[track_caller]
-    pub const fn max_attempts(self, attempts: u32) -> Policy {
-        self.forever().max_attempts(attempts)
-    }
-
-    /// A policy of at most `retries` calls after the first.
-    pub const fn max_retries(self, retries: u32) -> Policy {
-        self.forever().max_retries(retries)
-    }
-
-    /// A policy that retries any number of times, until `deadline` after the call began.
-    pub const fn deadline(self, deadline: Duration) -> Policy {
-        self.forever().deadline(deadline)
-    }
-
-    /// A policy with no limit on attempts or time.
-    pub const fn forever(self) -> Policy {
-        Policy::unlimited(self)
     }
 
     /// How the waits grow.
@@ -230,11 +206,6 @@ impl Schedule {
         };
         self.jitter = jitter;
         Ok(self.with_shifts())
-    }
-
-    /// As [`max_attempts`](Self::max_attempts), with an error in place of the panic.
-    pub const fn try_max_attempts(self, attempts: u32) -> Result<Policy, PolicyError> {
-        self.forever().try_max_attempts(attempts)
     }
 
     /// What the wait at `step` (from 0) may be. `previous` is decorrelated jitter's memory.

@@ -12,12 +12,10 @@ pub trait Clock {
     fn now(&self) -> Duration;
 
     /// Told of each wait, a gate's included. Only a clock that cannot tick needs it.
-    #[inline]
     fn count_wait(&mut self, _wait: Duration) {}
 }
 
 impl<F: Fn() -> Duration> Clock for F {
-    #[inline]
     fn now(&self) -> Duration {
         self()
     }
@@ -37,12 +35,10 @@ pub const NoClock: NoClock = NoClock {
 };
 
 impl Clock for NoClock {
-    #[inline]
     fn now(&self) -> Duration {
         self.waited
     }
 
-    #[inline]
     fn count_wait(&mut self, wait: Duration) {
         self.waited = nanos::add(self.waited, wait);
     }

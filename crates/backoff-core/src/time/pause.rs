@@ -21,7 +21,6 @@ pin_project! {
 }
 
 impl<S: Future> Pause<S> {
-    #[inline]
     pub(crate) fn new(timer: &mut impl Timer<Sleep = S>, wait: Duration) -> Self {
         if wait.is_zero() {
             Self::Yield
@@ -34,7 +33,6 @@ impl<S: Future> Pause<S> {
     }
 
     /// A pause that has ended is `Over`, and so may be polled again.
-    #[inline]
     pub(crate) fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
         match self.as_mut().project() {
             PauseProjection::Over => Poll::Ready(()),

@@ -44,12 +44,10 @@ impl<C: Clock, F> SleepFn<C, F> {
 }
 
 impl<C: Clock, F> Clock for SleepFn<C, F> {
-    #[inline]
     fn now(&self) -> Duration {
         self.clock.now()
     }
 
-    #[inline]
     fn count_wait(&mut self, wait: Duration) {
         self.clock.count_wait(wait);
     }
@@ -58,14 +56,12 @@ impl<C: Clock, F> Clock for SleepFn<C, F> {
 impl<C: Clock, F: FnMut(Duration) -> S, S: Future> Timer for SleepFn<C, F> {
     type Sleep = S;
 
-    #[inline]
     fn sleep(&mut self, wait: Duration) -> S {
         (self.sleep)(wait)
     }
 }
 
 impl<C: Clock, F: FnMut(Duration)> Sleeper for SleepFn<C, F> {
-    #[inline]
     fn sleep(&mut self, wait: Duration) {
         (self.sleep)(wait);
     }

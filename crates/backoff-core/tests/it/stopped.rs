@@ -127,7 +127,7 @@ fn each_stop_has_a_name_that_holds_none_of_its_data() {
 }
 
 #[test]
-fn unfinished_polling_shows_its_stop_once_and_stays_permanent() {
+fn unfinished_polling_shows_its_stop_once_and_is_not_retried() {
     let poll = || {
         let refused = |_| Err::<u32, _>(io::Error::from(io::ErrorKind::ConnectionRefused));
         let call = blocking::retry_on(ManualClock::new(), Policy::DEFAULT, refused);
@@ -140,7 +140,7 @@ fn unfinished_polling_shows_its_stop_once_and_stays_permanent() {
 
     let error = io::Error::from(poll());
     assert_eq!(
-        (error.kind(), error.classify()),
-        (io::ErrorKind::ConnectionRefused, Verdict::PERMANENT)
+        (error.kind(), error.classify().reason()),
+        (io::ErrorKind::ConnectionRefused, None)
     );
 }

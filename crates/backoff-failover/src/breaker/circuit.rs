@@ -170,8 +170,8 @@ impl Circuit {
             return;
         }
         match sign {
-            Sign::Well if !ticket.is_committed => self.note_answer(ticket, now),
-            Sign::Unwell => {
+            Sign::Succeeded if !ticket.is_committed => self.note_answer(ticket, now),
+            Sign::Failed => {
                 self.broke_after = (ticket.is_committed).then(|| now.saturating_sub(ticket.began));
             }
             _ => {}
@@ -202,7 +202,7 @@ impl Probing {
     fn end(&mut self, probe: Ticket, sign: Sign, set: &Thresholds) -> bool {
         match sign {
             Sign::Answered => self.answers += 1,
-            Sign::Unwell => (self.answers, self.proven_at) = (0, None),
+            Sign::Failed => (self.answers, self.proven_at) = (0, None),
             _ => {}
         }
         if probe.number == u64::from(self.probes) {
@@ -212,9 +212,9 @@ impl Probing {
                 Sign::Answered => self.due = probe.began,
                 // Not at once: callers that all give up on a hung server would each be a probe.
                 Sign::Dropped => self.due = probe.began.saturating_add(set.first_pause),
-                Sign::Running | Sign::Well | Sign::Unwell => {}
+                Sign::Running | Sign::Succeeded | Sign::Failed => {}
             }
         }
-        sign == Sign::Well || self.answers == ANSWERS_TO_CLOSE
+        sign == Sign::Succeeded || self.answers == ANSWERS_TO_CLOSE
     }
 }

@@ -62,16 +62,16 @@ impl Gate for Breaker {
         let now = report.now().unwrap_or(ticket.began);
         self.change(|circuit| {
             let sign = match report.outcome() {
-                Outcome::Succeeded => Sign::Well,
+                Outcome::Succeeded => Sign::Succeeded,
                 Outcome::Failed(verdict) => self.sign_of(verdict.fault()),
                 Outcome::NotMade => Sign::NotMade,
-                _ if ticket.is_committed => Sign::Well,
+                _ if ticket.is_committed => Sign::Succeeded,
                 Outcome::Abandoned(Some(Stop::Deadline)) if circuit.has_hung(ticket, now) => {
-                    Sign::Unwell
+                    Sign::Failed
                 }
                 _ => Sign::Dropped,
             };
-            pass.has_failed |= sign == Sign::Unwell;
+            pass.has_failed |= sign == Sign::Failed;
             circuit.end(ticket, sign, now, &self.thresholds);
         });
     }
@@ -91,7 +91,7 @@ impl Breaker {
     fn sign_of(&self, fault: Fault) -> Sign {
         match fault {
             Fault::Server(it) if it != Reason::RateLimited && !self.ignored.contains(&it) => {
-                Sign::Unwell
+                Sign::Failed
             }
             Fault::Local => Sign::NotMade,
             _ => Sign::Answered,

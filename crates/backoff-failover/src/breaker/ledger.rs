@@ -23,8 +23,8 @@ const REPEAT_WEIGHT: f64 = 0.25;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Sign {
     Running,
-    Well,
-    Unwell,
+    Succeeded,
+    Failed,
     /// A rate limit or a permanent error.
     Answered,
     /// The caller gave up.
@@ -44,8 +44,8 @@ impl Entry {
     fn weight(self, failure_ratio: f64) -> f64 {
         let success = failure_ratio / (1.0 - failure_ratio);
         let weight = match self.sign {
-            Sign::Unwell => 1.0,
-            Sign::Well => -success,
+            Sign::Failed => 1.0,
+            Sign::Succeeded => -success,
             Sign::Running => -success / 2.0,
             Sign::Answered | Sign::Dropped => -success.min(2.0) / 8.0,
             Sign::NotMade => 0.0,
@@ -104,8 +104,8 @@ impl Ledger {
         };
         self.entries[index].sign = sign;
         match sign {
-            Sign::Unwell => return self.is_down_around(index, now, set),
-            Sign::Well | Sign::Answered => {
+            Sign::Failed => return self.is_down_around(index, now, set),
+            Sign::Succeeded | Sign::Answered => {
                 self.answers = self.recent_answers(now, set) + 1.0;
                 self.answered_at = now;
             }
@@ -129,7 +129,7 @@ impl Ledger {
         let (from_here, length) = heaviest(self.entries.range(index..).map(weigh), needed);
         let spare = before + from_here - needed;
         let later = self.entries.range(index + length..);
-        let ended = later.filter(|entry| matches!(entry.sign, Sign::Well | Sign::Unwell));
+        let ended = later.filter(|entry| matches!(entry.sign, Sign::Succeeded | Sign::Failed));
         spare >= 0.0 && spare + ended.map(weigh).sum::<f64>() >= 0.0
     }
 
@@ -170,20 +170,20 @@ mod tests {
     #[test]
     fn memory_is_bounded_even_behind_an_attempt_that_never_ends() {
         let mut ledger = Ledger::new();
-        settle(&mut ledger, 20_000, Sign::Well);
+        settle(&mut ledger, 20_000, Sign::Succeeded);
         assert_eq!(ledger.entries.len(), 8193);
         let endless = ledger.begin(false);
-        settle(&mut ledger, 262_143, Sign::Well);
+        settle(&mut ledger, 262_143, Sign::Succeeded);
         assert_eq!((ledger.entries.len(), ledger.first), (262_144, endless));
-        settle(&mut ledger, 2, Sign::Well);
+        settle(&mut ledger, 2, Sign::Succeeded);
         assert_eq!(ledger.entries.len(), 8193);
-        assert!(!ledger.end(endless, Sign::Unwell, Duration::ZERO, &Thresholds::DEFAULT));
+        assert!(!ledger.end(endless, Sign::Failed, Duration::ZERO, &Thresholds::DEFAULT));
     }
 
     #[test]
     fn attempts_that_were_not_made_take_no_room() {
         let mut ledger = Ledger::new();
-        settle(&mut ledger, 3, Sign::Unwell);
+        settle(&mut ledger, 3, Sign::Failed);
         settle(&mut ledger, 100, Sign::NotMade);
         assert_eq!(ledger.entries.len(), 3);
     }
@@ -192,9 +192,9 @@ mod tests {
     fn attempt_that_was_not_made_leaves_those_that_began_after_it() {
         let mut ledger = Ledger::new();
         let unmade = ledger.begin(false);
-        settle(&mut ledger, 1, Sign::Unwell);
+        settle(&mut ledger, 1, Sign::Failed);
         ledger.end(unmade, Sign::NotMade, Duration::ZERO, &Thresholds::DEFAULT);
-        assert_eq!(ledger.entries.back().unwrap().sign, Sign::Unwell);
+        assert_eq!(ledger.entries.back().unwrap().sign, Sign::Failed);
     }
 
     #[test]

@@ -37,11 +37,11 @@ impl Delay {
         }
     }
 
-    /// It becomes a refusal if it is sure to pass the call's time or, while down, its patience.
-    pub(super) fn within(self, time_left: Option<Duration>, patience: Duration) -> Self {
+    /// It becomes a refusal if it is sure to pass the call's time or, while down, its `max_wait`.
+    pub(super) fn within(self, time_left: Option<Duration>, max_wait: Duration) -> Self {
         let is_late = |wait: Duration| time_left.is_some_and(|left| wait >= left);
         match self {
-            Self::Down(wait) if is_late(wait) || wait > patience || patience.is_zero() => {
+            Self::Down(wait) if is_late(wait) || wait > max_wait || max_wait.is_zero() => {
                 Self::Refused(Stop::Unavailable(wait))
             }
             Self::Held(wait) if is_late(wait) => Self::Refused(Stop::Deadline),

@@ -29,7 +29,7 @@ impl<T> Targets<T> {
 pub(crate) struct Route<T> {
     pub(crate) targets: Arc<Targets<T>>,
     /// How long the call waits with every target down: no more than for a hint.
-    pub(crate) patience: Duration,
+    pub(crate) max_wait: Duration,
 }
 
 #[derive(Default)]
@@ -53,7 +53,9 @@ impl<T> Route<T> {
     /// any again, and among equals the one that has been left alone for longest.
     fn order(&self, pass: &RoutePass) -> Vec<usize> {
         let places = 0..pass.histories.len();
-        let mut places: Vec<_> = places.filter(|it| pass.histories[*it].is_open()).collect();
+        let mut places: Vec<_> = places
+            .filter(|it| pass.histories[*it].is_eligible())
+            .collect();
         // Cached, since other calls change `last_turn` meanwhile.
         places.sort_by_cached_key(|&place| {
             let (history, target) = (&pass.histories[place], self.target(place));
@@ -63,9 +65,9 @@ impl<T> Route<T> {
         places
     }
 
-    fn patience_left(&self, pass: &RoutePass, now: Duration) -> Duration {
+    fn max_wait_left(&self, pass: &RoutePass, now: Duration) -> Duration {
         let waited = now.saturating_sub(pass.stranded_at.unwrap_or(now));
-        self.patience.saturating_sub(waited)
+        self.max_wait.saturating_sub(waited)
     }
 
     /// What a retry would be told, as far as is known without asking any gate.
@@ -73,7 +75,7 @@ impl<T> Route<T> {
         let delay = |place: usize| {
             let known = Delay::known(self.target(place), &pass.histories[place], now);
             let delay = known.unwrap_or(Delay::Held(Duration::ZERO));
-            delay.within(time_left, self.patience_left(pass, now))
+            delay.within(time_left, self.max_wait_left(pass, now))
         };
         soonest(&self.order(pass).into_iter().map(delay).collect::<Vec<_>>())
     }
@@ -140,7 +142,7 @@ impl<T> Gate for Route<T> {
                 self.leave_all_but(pass, Some(place));
                 return Admission::GoTo(place as u16);
             };
-            delays.push(delay.within(ask.time_left(), self.patience_left(pass, now)));
+            delays.push(delay.within(ask.time_left(), self.max_wait_left(pass, now)));
         }
         if (delays.iter()).all(|delay| matches!(delay, Delay::Down(_) | Delay::Refused(_))) {
             pass.stranded_at.get_or_insert(now);
@@ -167,7 +169,7 @@ impl<T> Gate for Route<T> {
         pass.histories[pass.chosen].end(self.target(pass.chosen), report);
     }
 
-    /// The policy's wait is for the target that failed. The call waits only for the soonest.
+    /// The policy's wait is for the target that failed, and is noted here. The call waits only for the soonest.
     fn divert(
         &self,
         pass: &mut RoutePass,
@@ -175,7 +177,7 @@ impl<T> Gate for Route<T> {
         wait: Option<Duration>,
     ) -> Option<Duration> {
         let (now, history) = (ask.now(), &mut pass.histories[pass.chosen]);
-        let hint_is_too_long = wait.is_none() && history.is_open();
+        let hint_is_too_long = wait.is_none() && history.is_eligible();
         history.stay_away_until(wait.map(|wait| now.saturating_add(wait)));
         let soonest = match self.forecast(pass, now, ask.time_left()) {
             Admission::Queue { expected, ask_in } if expected == ask_in => expected,
@@ -185,6 +187,7 @@ impl<T> Gate for Route<T> {
             _ => Some(Duration::ZERO),
         };
         pass.wait_ends = soonest.map(|soonest| now.saturating_add(soonest));
+        // If that is the policy's own wait, nothing is diverted, and the wait keeps its cause.
         soonest.filter(|_| soonest != wait)
     }
 

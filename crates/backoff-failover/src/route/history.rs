@@ -42,7 +42,7 @@ impl Default for Away {
 
 impl History {
     /// Whether the call may still go here, now or later.
-    pub(super) fn is_open(&self) -> bool {
+    pub(super) fn is_eligible(&self) -> bool {
         self.away != Away::ForGood
     }
 
@@ -69,7 +69,7 @@ impl History {
 
     /// Ends a wait that is only the schedule's.
     pub(super) fn wake(&mut self) {
-        if self.is_open() && !self.is_hinted {
+        if self.is_eligible() && !self.is_hinted {
             self.away = Away::default();
         }
     }

@@ -37,23 +37,6 @@ struct Handle {
 }
 
 impl Fleet {
-    /// Starts a background thread that connects to `url`, and returns without waiting for it. It
-    /// needs no async runtime, and works inside one.
-    ///
-    /// The URL is `redis://[[user]:password@]host[:port][/db]`, `rediss://` with the `tls` feature,
-    /// or `redis+unix:///path`. [`builder`](Self::builder) has more options.
-    ///
-    /// # Errors
-    /// If the URL cannot be used. A Redis that is down is no error: see [`status`](Self::status).
-    pub fn open(url: impl AsRef<str>) -> Result<Self, Error> {
-        Self::builder().open(url)
-    }
-
-    /// Opens a fleet with options, such as a key prefix or a login.
-    pub fn builder() -> Builder {
-        Builder::new()
-    }
-
     /// The throttle that every process shares under this name, which may be any text.
     ///
     /// The same name gives the same throttle. One that is idle, and that nobody holds, is forgotten.

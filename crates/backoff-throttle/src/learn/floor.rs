@@ -10,26 +10,12 @@ use std::time::Duration;
 
 use super::super::seconds::{after, between};
 use super::curve::Curve;
-use super::meter::{LONGEST_GAP, Meter, ROUNDS, Scale, Unit};
+use super::meter::{DEPTHS, LONGEST_GAP, Mark, Meter, ROUNDS, Scale, Unit};
 
-/// A cruise's depth is the change in its floor, within these.
-pub(super) const DEPTHS: (f64, f64) = (0.04, 0.3);
 /// How many times the floor it sends after a hold of a whole window.
 const HASTE: f64 = 6.0;
 /// A server that refuses everything for longer, and for many gaps, has a window.
 const SHORTEST_WINDOW: f64 = 2.5;
-
-/// The rejection that the next floor is measured from.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Mark {
-    pub(super) at: Duration,
-    sent: f64,
-    refused: f64,
-    /// What the server had in hand, which was too little for the attempt.
-    stock: f64,
-    /// The seconds since in which nobody called.
-    pub(super) lull: f64,
-}
 
 /// A rejected attempt, as one meter sees it.
 #[derive(Clone, Copy, Debug)]
@@ -39,18 +25,6 @@ pub(super) struct Refusal {
     pub(super) sent: f64,
     pub(super) weight: f64,
     pub(super) hint: Option<Duration>,
-}
-
-impl Mark {
-    pub(super) fn new(at: Duration, sent: f64, refused: f64) -> Self {
-        Self {
-            at,
-            sent,
-            refused,
-            stock: 0.0,
-            lull: 0.0,
-        }
-    }
 }
 
 impl Meter {

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use super::super::seconds::{after, between};
 use super::curve::Curve;
-use super::floor::{DEPTHS, Mark};
 
+/// A cruise's depth is the change in its floor, within these.
+pub(super) const DEPTHS: (f64, f64) = (0.04, 0.3);
 /// Attempts a second, when nothing is known.
 pub(super) const FIRST: f64 = 4.0;
 /// Attempts a second that hold nobody back.
@@ -71,6 +72,30 @@ pub(super) struct Meter {
     pub(super) agreed: bool,
     /// The length of the server's window, and until when that is believed.
     pub(super) window: Option<(f64, Duration)>,
+}
+
+/// The rejection that the next floor is measured from.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Mark {
+    pub(super) at: Duration,
+    pub(super) sent: f64,
+    pub(super) refused: f64,
+    /// What the server had in hand, which was too little for the attempt.
+    pub(super) stock: f64,
+    /// The seconds since in which nobody called.
+    pub(super) lull: f64,
+}
+
+impl Mark {
+    pub(super) fn new(at: Duration, sent: f64, refused: f64) -> Self {
+        Self {
+            at,
+            sent,
+            refused,
+            stock: 0.0,
+            lull: 0.0,
+        }
+    }
 }
 
 impl Meter {

@@ -23,7 +23,7 @@ mod slots;
 use std::time::Duration;
 
 use super::seconds::between;
-use super::traffic::{Number, Ticket};
+use super::traffic::{Number, Stamp, Ticket};
 use doubt::Doubt;
 use hold::Hold;
 use meter::{Meter, Scale, Unit};
@@ -61,18 +61,6 @@ pub(super) struct Learner {
     /// When it began, and when the latest rejection came.
     since: Duration,
     troubled: Duration,
-}
-
-/// How things stood when an attempt began, which is what its rejection is about.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Stamp {
-    requests: f64,
-    cost: f64,
-    /// Zero for one that is outsize.
-    charged: f64,
-    /// Whether it waited as long as any attempt does for its cost.
-    saved_up: bool,
-    rejections: u32,
 }
 
 impl Learner {

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use super::super::seconds::{after, between};
 use super::super::traffic::{Number, Ticket};
+use super::Learner;
 use super::doubt::{Ruling, Standing};
 use super::floor::Refusal;
 use super::hold::PLAINLY;
 use super::meter::{FIRST, Meter, Unit};
 use super::sizes::weight;
-use super::{Learner, Stamp};
+use crate::traffic::Stamp;
 
 /// The bounds of a hold that has no hint, in seconds.
 const PAUSES: (f64, f64) = (0.25, 30.0);

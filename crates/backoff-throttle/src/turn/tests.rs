@@ -1,6 +1,6 @@
 use super::super::Throttle;
 use super::super::caller::{Caller, ms};
-use super::Dismissals;
+use crate::dismissals::Dismissals;
 use backoff_core::gate::{Admission, Outcome};
 
 fn queue(expected: Option<u64>, ask_in: Option<u64>) -> Admission {

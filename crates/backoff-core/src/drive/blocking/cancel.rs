@@ -27,7 +27,6 @@ impl<X: CancelSignal> CancelSignal for &X {
 
 /// Never cancelled.
 impl CancelSignal for () {
-    #[inline]
     fn is_cancelled(&self) -> bool {
         false
     }

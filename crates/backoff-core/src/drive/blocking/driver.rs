@@ -4,7 +4,7 @@ use core::time::Duration;
 
 use super::cancel::park_until;
 use super::{CancelSignal, Sleeper};
-use crate::call::{Attempt, Failure, InFlight, Seal, Turn};
+use crate::call::{Attempt, Call, Failure, InFlight, Seal, Turn};
 use crate::drive::driver::Driver;
 use crate::failure::Stop;
 use crate::options::{Options, Output};
@@ -22,25 +22,31 @@ impl<S: Sleeper, O, M, W: CancelSignal> Driver<S, O, M, W> {
         O: Options<E>,
         M: Output<E>,
     {
-        let Self { timer, call, watch } = self;
+        let is_wakeable = self.call().limits().is_wakeable;
+        let Self {
+            timer,
+            state,
+            watch,
+        } = self;
         match wait {
-            Some(wait) if call.output.detail(Seal).is_some() || call.limits().is_wakeable => {
-                let waker = call.limits().is_wakeable.then(|| timer.waker());
-                let is_woken = || waker.as_ref().is_some_and(|waker| call.is_woken(waker));
+            Some(wait) if state.output.detail(Seal).is_some() || is_wakeable => {
+                let waker = is_wakeable.then(|| timer.waker());
+                let is_woken = || waker.as_ref().is_some_and(|waker| state.is_woken(waker));
                 park_until(timer, wait, watch, is_woken);
             }
             Some(wait) => timer.sleep(wait),
             None => {}
         }
         loop {
+            let mut call = Call::new(&mut *state, &*timer);
             let turn = match watch.is_cancelled() {
                 true => Err(Stop::Cancelled),
-                false => call.admit(timer, &|| timer.waker(), || true),
+                false => call.admit(&|| timer.waker(), || true),
             };
             let wait = match turn {
                 Ok(Turn::Go(attempt, flight)) => return Ok((attempt, flight)),
                 Ok(Turn::Wait(wait)) => wait.unwrap_or(Duration::MAX),
-                Err(stop) => return Err(call.stop(None, stop, timer)),
+                Err(stop) => return Err(call.stop(None, stop)),
             };
             let left = watch.while_waiting(|| match watch.is_cancelled() {
                 true => wait,
@@ -61,8 +67,10 @@ impl<S: Sleeper, O, M, W: CancelSignal> Driver<S, O, M, W> {
         O: Options<E>,
         M: Output<E>,
     {
-        let judged = self.call.judge(flight, failure, &self.timer);
+        let judged = self.call().judge(flight, failure);
         let judged = judged.cancelled_if(self.watch.is_cancelled());
-        Ok(self.call.decide(judged, &mut self.timer)?.delay())
+        let (_, wait) = self.call().decide(judged)?;
+        self.timer.count_wait(wait);
+        Ok(wait)
     }
 }

@@ -152,15 +152,13 @@ where
 {
     type Item = Result<Src::Item, M::Error>;
 
-    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let RetryStream { driver, flow, .. } = &mut self.stream;
         loop {
             let (flight, ending) = match &mut self.phase {
                 Phase::Streaming(items, flight) => {
                     let cancelled = driver.watch.is_cancelled();
-                    let ending = if let ending @ Some(_) =
-                        between_items(cancelled, &driver.call, &driver.timer)
+                    let ending = if let ending @ Some(_) = between_items(cancelled, &driver.call())
                     {
                         ending
                     } else if let Some(item) = flow.release() {
@@ -168,9 +166,7 @@ where
                     } else {
                         match items.next() {
                             Some(Ok(item)) => {
-                                match flow
-                                    .accept(item, || driver.call.commit(flight, &driver.timer))
-                                {
+                                match flow.accept(item, || driver.call().commit(flight)) {
                                     Some(item) => return Some(Ok(item)),
                                     None => continue,
                                 }
@@ -182,7 +178,7 @@ where
                     (*flight, ending)
                 }
                 Phase::New => {
-                    driver.call.begin(&driver.timer);
+                    driver.call().begin();
                     self.phase = Phase::Waiting(None);
                     continue;
                 }
@@ -208,7 +204,7 @@ where
                 Some(flight),
                 ending,
                 cancelled,
-                &mut driver.call,
+                &mut driver.state,
                 &mut driver.timer,
             ) {
                 Next::Retry { wait, marker } => {

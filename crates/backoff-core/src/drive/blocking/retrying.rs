@@ -10,7 +10,6 @@ use crate::policy::{AsPolicy, Policy};
 use crate::time::Sleeper;
 
 /// Retries a blocking operation on any [`Sleeper`].
-#[inline]
 pub fn retry_on<S, P, Op, V, E>(sleeper: S, policy: P, operation: Op) -> Retrying<S, Op, E, P>
 where
     S: Sleeper,
@@ -40,7 +39,6 @@ impl<S: Sleeper, Op, E, O, M, W> Retrying<S, Op, E, O, M, W> {
     }
 
     /// Makes attempts until one succeeds or the retries stop.
-    #[inline]
     pub fn call<V>(self) -> Result<V, M::Error>
     where
         Op: FnMut(Attempt) -> Result<V, E>,
@@ -64,12 +62,12 @@ impl<S: Sleeper, Op, E, O, M, W> Retrying<S, Op, E, O, M, W> {
         W: CancelSignal,
     {
         let driver = &mut self.driver;
-        driver.call.begin(&driver.timer);
+        driver.call().begin();
         let (mut attempt, mut flight) = driver.turn(None)?;
         loop {
             let failure = match (self.operation)(attempt).map(&mut accept) {
                 Ok(Some(value)) => {
-                    driver.call.succeed(&driver.timer);
+                    driver.call().succeed();
                     return Ok(value);
                 }
                 Ok(None) => Failure::NotReady,
@@ -80,7 +78,6 @@ impl<S: Sleeper, Op, E, O, M, W> Retrying<S, Op, E, O, M, W> {
         }
     }
 
-    #[inline]
     fn new(driver: Driver<S, O, M, W>, operation: Op) -> Self {
         Self {
             driver,
@@ -89,7 +86,6 @@ impl<S: Sleeper, Op, E, O, M, W> Retrying<S, Op, E, O, M, W> {
         }
     }
 
-    #[inline]
     pub(super) fn map<O2, M2, W2>(
         self,
         change: impl FnOnce(O, M, W) -> (O2, M2, W2),

@@ -36,12 +36,10 @@ impl<C: Clock, D: embedded_hal::delay::DelayNs> Delay<C, D> {
 }
 
 impl<C: Clock, D> Clock for Delay<C, D> {
-    #[inline]
     fn now(&self) -> Duration {
         self.clock.now()
     }
 
-    #[inline]
     fn count_wait(&mut self, wait: Duration) {
         self.clock.count_wait(wait);
     }

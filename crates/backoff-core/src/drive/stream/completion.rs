@@ -28,7 +28,6 @@ pub trait Completion<T> {
 impl<T> Completion<T> for () {
     const REQUIRED: bool = false;
 
-    #[inline]
     fn progress(&mut self, _: &T, _: bool) -> Progress {
         Progress::Output { is_whole: false }
     }
@@ -41,7 +40,6 @@ pub struct CompleteWhen<F>(pub(crate) F);
 impl<T, F: FnMut(&T) -> bool> Completion<T> for CompleteWhen<F> {
     const REQUIRED: bool = true;
 
-    #[inline]
     fn progress(&mut self, item: &T, was_whole: bool) -> Progress {
         let is_whole = (self.0)(item) || was_whole;
         Progress::Output { is_whole }
@@ -55,7 +53,6 @@ pub struct ProgressBy<F>(pub(crate) F);
 impl<T, F: FnMut(&T) -> Progress> Completion<T> for ProgressBy<F> {
     const REQUIRED: bool = true;
 
-    #[inline]
     fn progress(&mut self, item: &T, _: bool) -> Progress {
         (self.0)(item)
     }

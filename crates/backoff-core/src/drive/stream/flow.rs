@@ -5,7 +5,7 @@ use core::time::Duration;
 use super::completion::{Completion, Progress};
 use super::preamble::Hold;
 use super::source::Source;
-use crate::call::{Call, CallOption, Failure, InFlight};
+use crate::call::{Call, CallOption, Failure, InFlight, Live, State};
 use crate::drive::driver::Setback;
 use crate::failure::Stop;
 use crate::options::{Options, Output};
@@ -27,16 +27,14 @@ pub struct Flow<S, H = (), K = ()> {
 pub(crate) type Ending<E> = Option<Setback<E>>;
 
 /// A stream that is always ready must still be cancellable, and run out of time.
-#[inline]
 pub(crate) fn between_items<E, O: CallOption<E>, M: Output<E>>(
     cancelled: bool,
-    call: &Call<O, M>,
-    clock: &impl Clock,
+    call: &Live<'_, impl Clock, E, O, M>,
 ) -> Option<Setback<E>> {
     if cancelled {
         return Some(Setback::Stopped(Stop::Cancelled));
     }
-    (call.timeout_left(clock) == Some(Duration::ZERO)).then_some(Setback::Stopped(Stop::Deadline))
+    (call.timeout_left() == Some(Duration::ZERO)).then_some(Setback::Stopped(Stop::Deadline))
 }
 
 /// What follows an attempt.
@@ -61,7 +59,6 @@ impl<S, H, K> Flow<S, H, K> {
     }
 
     /// The next held item, once the attempt has committed.
-    #[inline]
     pub(crate) fn release<T>(&mut self) -> Option<S::Item>
     where
         S: Source<T>,
@@ -73,7 +70,6 @@ impl<S, H, K> Flow<S, H, K> {
 
     /// Takes an item from the attempt, and returns the one to deliver, if any.
     /// `commit` is called at the commit point.
-    #[inline]
     pub(crate) fn accept<T>(&mut self, item: T, commit: impl FnOnce()) -> Option<S::Item>
     where
         S: Source<T>,
@@ -101,7 +97,7 @@ impl<S, H, K> Flow<S, H, K> {
         mut flight: Option<InFlight>,
         ending: Ending<E>,
         cancelled: bool,
-        call: &mut Call<O, M>,
+        state: &mut State<O, M>,
         clock: &mut impl Clock,
     ) -> Next<S::Item, M::Error>
     where
@@ -109,30 +105,32 @@ impl<S, H, K> Flow<S, H, K> {
         H: Hold<T>,
         K: Completion<T>,
     {
+        let mut call = Call::new(state, &*clock);
         let failure = match ending {
             Some(Setback::Failed(failure)) if !self.complete => failure,
             None if !self.complete && K::REQUIRED => Failure::Cut,
             Some(Setback::Stopped(stop)) if !self.complete => {
                 self.hold.discard();
-                return Next::End(Some(call.stop(flight, stop, clock)));
+                return Next::End(Some(call.stop(flight, stop)));
             }
             _ => {
                 self.committed = true;
-                flight.iter_mut().for_each(|it| call.commit(it, clock));
-                call.succeed(clock);
+                flight.iter_mut().for_each(|it| call.commit(it));
+                call.succeed();
                 return Next::End(None);
             }
         };
         self.hold.discard();
         let committed = core::mem::take(&mut self.committed);
-        let mut judged = call.judge(flight, failure, clock);
+        let mut judged = call.judge(flight, failure);
         judged.veto = (committed && !S::RECOVERS).then_some(Stop::Committed);
         judged.progressed = self.source.resets_on_progress().then_some(committed);
-        match call.decide(judged.cancelled_if(cancelled), clock) {
-            Ok(retry) => Next::Retry {
-                wait: retry.delay(),
-                marker: S::marker(retry).filter(|_| committed),
-            },
+        match call.decide(judged.cancelled_if(cancelled)) {
+            Ok((retry, wait)) => {
+                clock.count_wait(wait);
+                let marker = S::marker(retry).filter(|_| committed);
+                Next::Retry { wait, marker }
+            }
             Err(error) => Next::End(Some(error)),
         }
     }

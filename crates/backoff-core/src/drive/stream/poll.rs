@@ -68,14 +68,13 @@ where
 {
     type Item = Result<Src::Item, M::Error>;
 
-    #[inline]
     fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         let this = self.project();
         let (mut driver, flow, mut phase) = (this.driver.parts(), this.flow, this.phase);
         loop {
             let (flight, ending) = match phase.as_mut().project() {
                 PhaseProjection::New => {
-                    driver.call.begin(driver.timer);
+                    driver.call().begin();
                     phase.set(Phase::Waiting { pause: Pause::Over });
                     continue;
                 }
@@ -116,7 +115,7 @@ where
             phase.set(Phase::Done);
             driver.disarm();
             let cancelled = driver.is_cancelled(cx);
-            let last = match flow.end_attempt(flight, ending, cancelled, driver.call, driver.timer)
+            let last = match flow.end_attempt(flight, ending, cancelled, driver.state, driver.timer)
             {
                 Next::Retry { wait, marker } => {
                     let pause = Pause::new(driver.timer, wait);
@@ -138,11 +137,11 @@ fn poll_open<T: Timer, S, E, O: Options<E>, M: Output<E>, W: Watch<T::Sleep>>(
         &mut InFlight,
     ),
     idle: Option<Duration>,
-    driver: &mut Parts<'_, T, O, M, W>,
+    driver: &mut Parts<'_, T, E, O, M, W>,
     cx: &mut Context<'_>,
 ) -> Poll<Result<S, Setback<E>>> {
     interruption(driver, cx).map_or(Ok(()), Err)?;
-    match driver.call.poll_attempt((open, flight), driver.timer, cx) {
+    match driver.call().poll_attempt((open, flight), cx) {
         Poll::Pending => {
             (driver.poll_expiry(flight, idle, cx)).map(|it| Err(Setback::expired(it, None)))
         }
@@ -151,12 +150,11 @@ fn poll_open<T: Timer, S, E, O: Options<E>, M: Output<E>, W: Watch<T::Sleep>>(
 }
 
 /// The open stream's next item, or how it ended.
-#[inline]
 fn poll_item<T: Timer, Src: Source<V>, V, E, O: Options<E>, M: Output<E>, W: Watch<T::Sleep>>(
     (mut stream, flight): (Pin<&mut impl Stream<Item = Result<V, E>>>, &mut InFlight),
     flow: &mut Flow<Src, impl Hold<V>, impl Completion<V>>,
     idle: Option<Duration>,
-    driver: &mut Parts<'_, T, O, M, W>,
+    driver: &mut Parts<'_, T, E, O, M, W>,
     cx: &mut Context<'_>,
 ) -> Poll<Result<Src::Item, Ending<E>>> {
     let mut taken = 0;
@@ -177,7 +175,7 @@ fn poll_item<T: Timer, Src: Source<V>, V, E, O: Options<E>, M: Output<E>, W: Wat
         match next {
             Poll::Ready(Some(Ok(item))) => {
                 driver.disarm();
-                if let Some(item) = flow.accept(item, || driver.call.commit(flight, driver.timer)) {
+                if let Some(item) = flow.accept(item, || driver.call().commit(flight)) {
                     return Poll::Ready(Ok(item));
                 }
             }
@@ -192,10 +190,9 @@ fn poll_item<T: Timer, Src: Source<V>, V, E, O: Options<E>, M: Output<E>, W: Wat
     Poll::Ready(Err(ending))
 }
 
-#[inline]
 fn interruption<T: Timer, E, O: Options<E>, M: Output<E>, W: Watch<T::Sleep>>(
-    driver: &mut Parts<'_, T, O, M, W>,
+    driver: &mut Parts<'_, T, E, O, M, W>,
     cx: &mut Context<'_>,
 ) -> Option<Setback<E>> {
-    between_items(driver.is_cancelled(cx), driver.call, driver.timer)
+    between_items(driver.is_cancelled(cx), &driver.call())
 }

@@ -13,12 +13,10 @@ pub trait Hold<T> {
 
 /// No preamble: the first item commits.
 impl<T> Hold<T> for () {
-    #[inline]
     fn offer(&mut self, item: T, _: bool) -> Option<T> {
         Some(item)
     }
 
-    #[inline]
     fn release(&mut self) -> Option<T> {
         None
     }
@@ -54,7 +52,6 @@ impl<F: FnMut(&T) -> bool, T> Hold<T> for Preamble<F, T> {
         None
     }
 
-    #[inline]
     fn release(&mut self) -> Option<T> {
         self.held.pop_front()
     }

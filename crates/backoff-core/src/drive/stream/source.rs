@@ -52,7 +52,6 @@ impl<T, Op: FnMut(Attempt) -> R, R> Source<T> for Once<Op> {
         (self.0)(attempt)
     }
 
-    #[inline]
     fn deliver(&mut self, item: T) -> T {
         item
     }
@@ -72,7 +71,6 @@ impl<T, Op: FnMut(Attempt) -> R, R> Source<T> for Restart<Op> {
         (self.0)(attempt)
     }
 
-    #[inline]
     fn deliver(&mut self, item: T) -> Restartable<T> {
         Restartable::Item(item)
     }
@@ -117,7 +115,6 @@ where
         (self.open)(attempt, self.cursor.clone())
     }
 
-    #[inline]
     fn deliver(&mut self, item: T) -> T {
         (self.advance)(&mut self.cursor, &item);
         item

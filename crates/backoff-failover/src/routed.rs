@@ -45,12 +45,12 @@ impl<T, B> At<T, B> {
     pub(crate) fn opened<S, E: Classify>(
         self,
         result: Result<S, E>,
-    ) -> Result<Tried<S, T, B>, Failures<E>>
+    ) -> Result<Routed<S, T, B>, Failures<E>>
     where
         B: Overrule<E>,
     {
         match result {
-            Ok(inner) => Ok(Tried { inner, at: self }),
+            Ok(inner) => Ok(Routed { inner, at: self }),
             Err(error) => Err(self.fail(error)),
         }
     }
@@ -58,14 +58,14 @@ impl<T, B> At<T, B> {
 
 pin_project! {
     /// An attempt's future, stream or iterator `X`.
-    pub struct Tried<X, T, B> {
+    pub struct Routed<X, T, B> {
         #[pin]
         pub(crate) inner: X,
         pub(crate) at: At<T, B>,
     }
 }
 
-impl<X, T, V, E, B> AttemptFuture for Tried<X, T, B>
+impl<X, T, V, E, B> AttemptFuture for Routed<X, T, B>
 where
     X: AttemptFuture<Output = Result<V, E>>,
     E: Classify,
@@ -86,7 +86,7 @@ where
 }
 
 #[cfg(feature = "stream")]
-impl<X, T, V, E, B> backoff_core::stream::Stream for Tried<X, T, B>
+impl<X, T, V, E, B> backoff_core::stream::Stream for Routed<X, T, B>
 where
     X: backoff_core::stream::Stream<Item = Result<V, E>>,
     E: Classify,
@@ -101,7 +101,7 @@ where
 }
 
 #[cfg(feature = "stream")]
-impl<X, T, V, E, B> Iterator for Tried<X, T, B>
+impl<X, T, V, E, B> Iterator for Routed<X, T, B>
 where
     X: Iterator<Item = Result<V, E>>,
     E: Classify,
@@ -114,8 +114,8 @@ where
     }
 }
 
-impl<X, T, B> fmt::Debug for Tried<X, T, B> {
+impl<X, T, B> fmt::Debug for Routed<X, T, B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Tried").field(&self.at.target).finish()
+        f.debug_tuple("Routed").field(&self.at.target).finish()
     }
 }
