@@ -97,9 +97,7 @@ pub fn until_body_ends<B: Body<Error: Send> + Unpin + Send + 'static>(
         let failure = ended.map_or(Some(Verdict::retry(Reason::StreamIncomplete)), judge);
         running.end(failure.map_or(Outcome::Succeeded, Outcome::Failed));
     };
-    let read_ahead = response
-        .body_mut()
-        .watch(Box::new(on_end), READ_AHEAD_BYTES);
+    let parked = response.body_mut().park(Some(Box::new(on_end)));
     if let Ok(runtime) = Handle::try_current() {
         runtime.spawn(watch(parked));
     }

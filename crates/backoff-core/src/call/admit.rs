@@ -29,8 +29,8 @@ pub(crate) enum Turn {
 impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
     /// Begins an attempt, if the operation `can_send` and the gates admit it.
     ///
-    /// The caller waits at one of those at a time, and asks that one first. So no permit is spent on
-    /// an attempt that cannot be sent, and no capacity is held in a gate's queue.
+    /// The caller waits for one of those at a time, and asks that one first. So it holds no capacity
+    /// in a gate's queue, and its permits date from the moment that the attempt is sent.
     #[inline(always)]
     pub(crate) fn admit(
         &mut self,
@@ -47,13 +47,16 @@ impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
         if !was_queued && !can_send() {
             return Ok(self.await_operation());
         }
+        if can_queue && self.state.awaits_operation() {
+            // Any permits that it got before this wait are old by now.
+            self.withdraw();
+        }
         let ask = self.ask(waker);
         let admission = self.gates().admit(&ask);
         if can_queue && !admission.is_go() {
             return self.queue(admission, ask.time_left).map(Turn::Wait);
         }
         if was_queued && !can_send() {
-            self.withdraw();
             return Ok(self.await_operation());
         }
         let target = match admission {

@@ -7,7 +7,7 @@ use super::limits::Limits;
 use crate::failure::{Reason, Verdict};
 use crate::gate::GateId;
 use crate::gate::composed::Visit;
-use crate::gate::id::Earlier;
+use crate::gate::id::Later;
 use crate::time::Clock;
 
 /// A policy with its options, complete enough to run a call that fails with `E`.
@@ -31,7 +31,7 @@ pub(crate) trait CallOption<E> {
 
     /// Shows its gate to `visit`.
     #[inline(always)]
-    fn visit_gates(&mut self, _earlier: Earlier<'_>, _visit: Visit<'_>) {}
+    fn visit_gates(&mut self, _later: Later<'_>, _visit: Visit<'_>) {}
 
     #[inline(always)]
     fn has_gate(&self, _id: GateId) -> bool {

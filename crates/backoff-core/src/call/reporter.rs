@@ -12,7 +12,7 @@ use crate::failure::Reasons;
 use crate::gate::Permit;
 use crate::gate::Quota;
 use crate::gate::composed::{Composed, Visit};
-use crate::gate::id::Earlier;
+use crate::gate::id::Later;
 use crate::policy::Policy;
 use crate::time::Clock;
 
@@ -45,7 +45,7 @@ impl<F: Future> AttemptFuture for F {
 
 /// A running attempt's way to the gates that admitted it.
 pub struct Reporter<'a> {
-    gates: Composed<&'a mut dyn FnMut(Earlier<'_>, Visit<'_>)>,
+    gates: Composed<&'a mut dyn FnMut(Later<'_>, Visit<'_>)>,
     flight: &'a mut InFlight,
     clock: &'a dyn Clock,
     #[cfg(feature = "std")]
@@ -93,7 +93,7 @@ impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
         #[cfg(feature = "std")]
         let longest_hint = self.limits().longest_hint();
         let mut each =
-            |earlier: Earlier<'_>, visit: Visit<'_>| self.state.options.visit_gates(earlier, visit);
+            |later: Later<'_>, visit: Visit<'_>| self.state.options.visit_gates(later, visit);
         let reporter = &mut Reporter {
             #[cfg(feature = "std")]
             longest_hint,

@@ -10,7 +10,7 @@ use super::limits::Limits;
 use super::option::CallOption;
 use crate::failure::Reason;
 use crate::gate::composed::{Composed, Visit};
-use crate::gate::id::Earlier;
+use crate::gate::id::Later;
 use crate::time::Clock;
 
 pub(crate) struct State<O, M> {
@@ -32,7 +32,7 @@ pub(super) enum Stage {
     /// Its operation's capacity to send.
     Operation,
     Gate,
-    /// A loop that had its turn asks its gates again, since that turn may be old by now.
+    /// A caller that had its turn asks its gates again, since that turn may be old by now.
     Confirmation,
     Retry,
 }
@@ -121,10 +121,10 @@ where
 
 impl<C: Clock, E, O: CallOption<E>, M> Live<'_, C, E, O, M> {
     #[inline(always)]
-    pub(super) fn gates(&mut self) -> Composed<impl FnMut(Earlier<'_>, Visit<'_>)> {
+    pub(super) fn gates(&mut self) -> Composed<impl FnMut(Later<'_>, Visit<'_>)> {
         Composed::new(
             #[inline(always)]
-            |earlier: Earlier<'_>, visit: Visit<'_>| self.state.options.visit_gates(earlier, visit),
+            |later: Later<'_>, visit: Visit<'_>| self.state.options.visit_gates(later, visit),
         )
     }
 

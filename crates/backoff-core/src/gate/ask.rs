@@ -1,7 +1,7 @@
 use core::task::Waker;
 use core::time::Duration;
 
-use super::id::{Earlier, NONE_EARLIER};
+use super::id::{Later, NONE_LATER};
 use crate::time::Clock;
 
 /// What a [`Gate`](super::Gate) can see of an attempt that would begin.
@@ -12,7 +12,7 @@ use crate::time::Clock;
 pub struct Ask<'a> {
     pub(crate) clock: &'a dyn Clock,
     pub(crate) waker: &'a dyn Fn() -> Waker,
-    pub(crate) earlier: Earlier<'a>,
+    pub(crate) later: Later<'a>,
     pub(crate) cost: u64,
     pub(crate) time_left: Option<Duration>,
     pub(crate) is_retry: bool,
@@ -26,7 +26,7 @@ impl<'a> Ask<'a> {
         Self {
             clock,
             waker,
-            earlier: NONE_EARLIER,
+            later: NONE_LATER,
             cost: 1,
             time_left: None,
             is_retry: false,

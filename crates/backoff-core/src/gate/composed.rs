@@ -2,20 +2,20 @@
 
 use core::time::Duration;
 
-use super::id::{Earlier, NONE_EARLIER};
+use super::id::{Later, NONE_LATER};
 use super::passage::AnyPassage;
 use super::{Admission, Ask, Quota, Report};
 use crate::failure::Stop;
 use crate::time::Clock;
 
-/// Is shown a gate, and which gates came before it.
-pub(crate) type Visit<'a> = &'a mut dyn FnMut(&mut dyn AnyPassage, Earlier<'_>);
+/// Is shown a gate, and which gates come after it.
+pub(crate) type Visit<'a> = &'a mut dyn FnMut(&mut dyn AnyPassage, Later<'_>);
 
 /// `F` shows each gate to a visitor, in order.
 pub(crate) struct Composed<F>(F);
 
 // All of it is inlined, so that nothing is left of it in a call with no gate.
-impl<F: FnMut(Earlier<'_>, Visit<'_>)> Composed<F> {
+impl<F: FnMut(Later<'_>, Visit<'_>)> Composed<F> {
     #[inline(always)]
     pub(crate) const fn new(each: F) -> Self {
         Self(each)
@@ -23,7 +23,7 @@ impl<F: FnMut(Earlier<'_>, Visit<'_>)> Composed<F> {
 
     #[inline(always)]
     pub(crate) fn each(&mut self, mut tell: impl FnMut(&mut dyn AnyPassage)) {
-        (self.0)(NONE_EARLIER, &mut |gate, _| tell(gate));
+        (self.0)(NONE_LATER, &mut |gate, _| tell(gate));
     }
 
     /// Asks each in turn, until one answers.
@@ -34,9 +34,9 @@ impl<F: FnMut(Earlier<'_>, Visit<'_>)> Composed<F> {
         mut question: impl FnMut(&mut dyn AnyPassage, &Ask<'_>) -> Option<T>,
     ) -> Option<T> {
         let mut answer = None;
-        (self.0)(ask.earlier, &mut |gate, earlier| {
+        (self.0)(ask.later, &mut |gate, later| {
             if answer.is_none() {
-                answer = question(gate, &Ask { earlier, ..*ask });
+                answer = question(gate, &Ask { later, ..*ask });
             }
         });
         answer
@@ -81,8 +81,8 @@ impl<F: FnMut(Earlier<'_>, Visit<'_>)> Composed<F> {
 
     #[inline(always)]
     pub(crate) fn end(&mut self, report: &Report<'_>) {
-        (self.0)(report.earlier, &mut |gate, earlier| {
-            gate.end(&Report { earlier, ..*report });
+        (self.0)(report.later, &mut |gate, later| {
+            gate.end(&Report { later, ..*report });
         });
     }
 }

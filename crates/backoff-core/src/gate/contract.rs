@@ -84,14 +84,21 @@ pub trait Gate {
         None
     }
 
-    /// Names this gate, and any inside it that the call passes through it. A call leaves out a gate
-    /// whose every name it has met already.
+    /// Names this gate, or those that it stands for. A call leaves out a gate whose every name comes
+    /// again later.
     #[inline]
-    fn identify(&self, _pass: &Self::Pass, name: &mut dyn FnMut(GateId)) {
+    fn identify(&self, name: &mut dyn FnMut(GateId)) {
         name(GateId::of(self));
     }
 
     /// Shows the gate's state, as a name and a value for each gauge, to a call that is `.metered`.
     /// Show the same gauges every time, and hold no lock while you do.
     fn gauges(&self, _clock: &dyn Clock, _show: &mut dyn FnMut(&'static str, f64)) {}
+}
+
+#[inline(always)]
+pub(crate) fn includes(gate: &(impl Gate + ?Sized), id: GateId) -> bool {
+    let mut found = false;
+    gate.identify(&mut |own| found |= own == id);
+    found
 }

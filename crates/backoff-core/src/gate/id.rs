@@ -17,7 +17,8 @@ impl GateId {
     }
 }
 
-/// Whether a call was given this gate before the one that is now being asked.
-pub(crate) type Earlier<'a> = &'a dyn Fn(GateId) -> bool;
+/// Whether a call has this gate again, after the one that is now being asked. The last is the one that
+/// is passed, so a call's own gate stands in for the same one in a list or on a failover's target.
+pub(crate) type Later<'a> = &'a dyn Fn(GateId) -> bool;
 
-pub(crate) const NONE_EARLIER: Earlier<'static> = &|_| false;
+pub(crate) const NONE_LATER: Later<'static> = &|_| false;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::vec::Vec;
 
 use super::composed::{Composed, Visit};
-use super::id::Earlier;
+use super::contract::includes;
+use super::id::Later;
 use super::passage::{AnyPassage, Passage};
 use super::shared::{AnyPass, Erased};
 use super::{Admission, Ask, Gate, GateId, Outcome, Permit, Quota, Report, SharedGate};
@@ -56,16 +57,15 @@ impl<'a> Gates<'a> {
         self.0.extend(others.0);
     }
 
-    fn composed(&self, passes: &mut Passes) -> Composed<impl FnMut(Earlier<'_>, Visit<'_>)> {
+    fn composed(&self, passes: &mut Passes) -> Composed<impl FnMut(Later<'_>, Visit<'_>)> {
         passes.0.resize_with(self.0.len(), Passage::default);
-        Composed::new(move |outside: Earlier<'_>, visit: Visit<'_>| {
+        Composed::new(move |outside: Later<'_>, visit: Visit<'_>| {
             for (place, member) in self.0.iter().enumerate() {
-                let (before, rest) = passes.0.split_at_mut(place);
-                let earlier = |id: GateId| {
-                    let mut before = before.iter().zip(&self.0);
-                    outside(id) || before.any(|(passage, it)| passage.includes(&*it.gate, id))
-                };
-                visit(&mut rest[0].at(&*member.gate), &earlier);
+                let later =
+                    |id: GateId| self.0[place + 1..].iter().any(|it| includes(&*it.gate, id));
+                visit(&mut passes.0[place].at(&*member.gate), &|id| {
+                    later(id) || outside(id)
+                });
             }
         })
     }
@@ -144,11 +144,8 @@ impl Gate for Gates<'_> {
         Some(permit)
     }
 
-    fn identify(&self, passes: &Passes, name: &mut dyn FnMut(GateId)) {
-        for (place, member) in self.0.iter().enumerate() {
-            let pass = passes.0.get(place).map(Passage::pass);
-            member.gate.identify(pass.unwrap_or(&None), name);
-        }
+    fn identify(&self, name: &mut dyn FnMut(GateId)) {
+        self.0.iter().for_each(|member| member.gate.identify(name));
     }
 
     fn gauges(&self, clock: &dyn Clock, show: &mut dyn FnMut(&'static str, f64)) {

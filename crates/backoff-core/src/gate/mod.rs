@@ -9,7 +9,7 @@ mod ask;
 #[cfg(target_has_atomic = "32")]
 pub(crate) mod budget;
 pub(crate) mod composed;
-mod contract;
+pub(crate) mod contract;
 mod error;
 pub(crate) mod id;
 #[cfg(feature = "std")]

@@ -4,8 +4,8 @@ use core::time::Duration;
 
 #[cfg(feature = "std")]
 use super::Permit;
-use super::id::Earlier;
-use super::{Admission, Ask, Gate, GateId, Outcome, Quota, Report};
+use super::id::Later;
+use super::{Admission, Ask, Gate, Outcome, Quota, Report};
 use crate::failure::Stop;
 use crate::time::Clock;
 
@@ -44,17 +44,6 @@ impl<P: Default> Passage<P> {
         }
     }
 
-    pub(crate) fn includes(&self, gate: &(impl Gate<Pass = P> + ?Sized), id: GateId) -> bool {
-        let mut found = false;
-        gate.identify(&self.pass, &mut |own| found |= own == id);
-        found
-    }
-
-    #[cfg(feature = "std")]
-    pub(super) const fn pass(&self) -> &P {
-        &self.pass
-    }
-
     /// Takes the pass of a running attempt, whose end is then the taker's to report.
     #[cfg(feature = "std")]
     pub(super) fn take_running(&mut self) -> Option<P> {
@@ -74,9 +63,9 @@ pub(crate) struct AtGate<'a, G: Gate + ?Sized> {
 
 impl<G: Gate + ?Sized> AtGate<'_, G> {
     #[inline(always)]
-    fn was_given(&self, earlier: Earlier<'_>) -> bool {
+    fn is_given_again(&self, later: Later<'_>) -> bool {
         let mut all = true;
-        (self.gate).identify(self.pass, &mut |own| all &= earlier(own));
+        (self.gate).identify(&mut |own| all &= later(own));
         all
     }
 
@@ -112,7 +101,7 @@ pub(crate) trait AnyPassage {
 
 impl<G: Gate + ?Sized> AnyPassage for AtGate<'_, G> {
     fn reserve(&mut self, ask: &Ask<'_>) -> Result<(), Stop> {
-        if self.was_given(ask.earlier) {
+        if self.is_given_again(ask.later) {
             return Ok(());
         }
         *self.standing = Standing::Holding;
@@ -120,13 +109,12 @@ impl<G: Gate + ?Sized> AnyPassage for AtGate<'_, G> {
     }
 
     fn divert(&mut self, ask: &Ask<'_>, wait: Option<Duration>) -> Option<Duration> {
-        (!self.was_given(ask.earlier)).then(|| self.gate.divert(self.pass, ask, wait))?
+        (!self.is_given_again(ask.later)).then(|| self.gate.divert(self.pass, ask, wait))?
     }
 
     #[inline(always)]
     fn admit(&mut self, ask: &Ask<'_>) -> Admission {
-        if self.was_given(ask.earlier) {
-            self.leave();
+        if self.is_given_again(ask.later) {
             return Admission::Go;
         }
         // If the gate panics, it is told to leave.
@@ -188,7 +176,7 @@ impl<G: Gate + ?Sized> AnyPassage for AtGate<'_, G> {
             }
             #[cfg(feature = "std")]
             (Standing::Detached, _) => *self.standing = Standing::Outside,
-            (_, Outcome::Succeeded | Outcome::Failed(_)) if !self.was_given(report.earlier) => {
+            (_, Outcome::Succeeded | Outcome::Failed(_)) if !self.is_given_again(report.later) => {
                 self.gate.overhear(self.pass, report);
                 self.leave();
             }

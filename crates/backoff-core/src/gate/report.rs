@@ -1,6 +1,6 @@
 use core::time::Duration;
 
-use super::id::{Earlier, NONE_EARLIER};
+use super::id::{Later, NONE_LATER};
 use crate::failure::{Fault, Stop, Verdict};
 use crate::time::Clock;
 
@@ -39,7 +39,7 @@ impl Outcome {
 pub struct Report<'a> {
     pub(super) outcome: Outcome,
     pub(super) clock: Option<&'a dyn Clock>,
-    pub(super) earlier: Earlier<'a>,
+    pub(super) later: Later<'a>,
 }
 
 impl<'a> Report<'a> {
@@ -49,7 +49,7 @@ impl<'a> Report<'a> {
         Self {
             outcome,
             clock,
-            earlier: NONE_EARLIER,
+            later: NONE_LATER,
         }
     }
 

@@ -19,10 +19,10 @@ use crate::time::Clock;
 )]
 pub trait SharedGate: Gate {}
 
-/// Implements `Gate` by passing everything on to `$gate`, which is an `Option`. `$own` and `$seen`
-/// turn the outer gate's pass into the inner one's.
+/// Implements `Gate` by passing everything on to `$gate`, which is an `Option`. `$own` turns the
+/// outer gate's pass into the inner one's.
 macro_rules! forward_gate {
-    ([$($generics:tt)*] $outer:ty, $kept:ty, |$this:ident| $gate:expr, $own:expr, $seen:expr) => {
+    ([$($generics:tt)*] $outer:ty, $kept:ty, |$this:ident| $gate:expr, $own:expr) => {
         impl<$($generics)*> Gate for $outer {
             type Pass = $kept;
 
@@ -67,8 +67,8 @@ macro_rules! forward_gate {
                 $gate?.detach($own(pass), clock)
             }
 
-            fn identify(&$this, pass: &$kept, name: &mut dyn FnMut(GateId)) {
-                _ = $gate.map(|gate| gate.identify($seen(pass).unwrap_or(&Default::default()), name));
+            fn identify(&$this, name: &mut dyn FnMut(GateId)) {
+                _ = $gate.map(|gate| gate.identify(name));
             }
 
             fn gauges(&$this, clock: &dyn Clock, show: &mut dyn FnMut(&'static str, f64)) {
@@ -78,14 +78,14 @@ macro_rules! forward_gate {
     };
 }
 
-forward_gate!([G: Gate + ?Sized] &G, G::Pass, |self| Some(*self), identity, Some);
+forward_gate!([G: Gate + ?Sized] &G, G::Pass, |self| Some(*self), identity);
 impl<G: Gate + ?Sized> SharedGate for &G {}
 
-forward_gate!([G: Gate] Option<G>, G::Pass, |self| self.as_ref(), identity, Some);
+forward_gate!([G: Gate] Option<G>, G::Pass, |self| self.as_ref(), identity);
 impl<G: SharedGate> SharedGate for Option<G> {}
 
 #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
-forward_gate!([G: Gate + ?Sized] alloc::sync::Arc<G>, G::Pass, |self| Some(&**self), identity, Some);
+forward_gate!([G: Gate + ?Sized] alloc::sync::Arc<G>, G::Pass, |self| Some(&**self), identity);
 #[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
 impl<G: Gate + ?Sized> SharedGate for alloc::sync::Arc<G> {}
 
@@ -98,7 +98,7 @@ pub(super) type AnyPass = Option<std::boxed::Box<dyn core::any::Any + Send>>;
 
 #[cfg(feature = "std")]
 forward_gate!(
-    [G: Gate<Pass: Send + 'static>] Erased<G>, AnyPass, |self| Some(&self.0), Self::own, Self::seen
+    [G: Gate<Pass: Send + 'static>] Erased<G>, AnyPass, |self| Some(&self.0), Self::own
 );
 
 #[cfg(feature = "std")]
@@ -107,9 +107,5 @@ impl<G: Gate<Pass: Send + 'static>> Erased<G> {
         let pass = pass.get_or_insert_with(|| std::boxed::Box::new(G::Pass::default()));
         pass.downcast_mut()
             .expect("a pass is given only to its own gate")
-    }
-
-    fn seen(pass: &AnyPass) -> Option<&G::Pass> {
-        pass.as_ref()?.downcast_ref()
     }
 }

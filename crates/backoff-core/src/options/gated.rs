@@ -1,7 +1,8 @@
 use super::stack::Additive;
 use crate::call::CallOption;
 use crate::gate::composed::Visit;
-use crate::gate::id::Earlier;
+use crate::gate::contract::includes;
+use crate::gate::id::Later;
 use crate::gate::passage::{AnyPassage, Passage};
 use crate::gate::{Gate, GateId};
 
@@ -18,12 +19,12 @@ impl<G: Gate> Additive for Gated<G> {}
 
 impl<E, G: Gate> CallOption<E> for Gated<G> {
     #[inline(always)]
-    fn visit_gates(&mut self, earlier: Earlier<'_>, visit: Visit<'_>) {
-        visit(&mut self.1.at(&self.0), earlier);
+    fn visit_gates(&mut self, later: Later<'_>, visit: Visit<'_>) {
+        visit(&mut self.1.at(&self.0), later);
     }
 
     fn has_gate(&self, id: GateId) -> bool {
-        self.1.includes(&self.0, id)
+        includes(&self.0, id)
     }
 }
 

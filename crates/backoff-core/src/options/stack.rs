@@ -9,7 +9,7 @@ use crate::call::{CallOption, Classifies, Draws, Failed, Limit, Limits, Step};
 use crate::failure::{Classify, Verdict};
 use crate::gate::GateId;
 use crate::gate::composed::Visit;
-use crate::gate::id::Earlier;
+use crate::gate::id::Later;
 use crate::policy::Policy;
 use crate::time::Clock;
 
@@ -46,9 +46,9 @@ impl<E, O: CallOption<E>, L: CallOption<E>> CallOption<E> for With<O, L> {
     }
 
     #[inline(always)]
-    fn visit_gates(&mut self, earlier: Earlier<'_>, visit: Visit<'_>) {
-        self.0.visit_gates(earlier, visit);
-        (self.1).visit_gates(&|id| earlier(id) || self.0.has_gate(id), visit);
+    fn visit_gates(&mut self, later: Later<'_>, visit: Visit<'_>) {
+        (self.0).visit_gates(&|id| self.1.has_gate(id) || later(id), visit);
+        self.1.visit_gates(later, visit);
     }
 
     #[inline(always)]

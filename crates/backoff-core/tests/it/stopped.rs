@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use backoff_core::stream::retry_stream_on;
 use backoff_core::{
-    Classify, ManualClock, Policy, Stop, Stopped, Verdict, blocking, classify_error, retry_on,
+    Classify, ManualClock, Policy, Stop, Stopped, blocking, classify_error, retry_on,
 };
 use futures::{StreamExt, stream};
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use backoff_core::gate::{Admission, Ask, GateId, Permit, Report, SharedGate};
+use backoff_core::gate::{Admission, Ask, Permit, Report, SharedGate};
 use backoff_core::{Clock, Gate, Quota, Stop};
 
 use super::delay::{Delay, LOOK_AGAIN, soonest};
@@ -200,13 +200,6 @@ impl<T> Gate for Route<T> {
 
     fn leave(&self, pass: &mut RoutePass) {
         self.leave_all_but(pass, None);
-    }
-
-    fn identify(&self, pass: &RoutePass, name: &mut dyn FnMut(GateId)) {
-        name(GateId::of(self));
-        if let Some(history) = pass.histories.get(pass.chosen) {
-            self.target(pass.chosen).all.identify(&history.passes, name);
-        }
     }
 
     /// A gauge has no label for a target, so those of the targets' own gates are not shown.

@@ -8,7 +8,7 @@ use std::vec::Vec;
 
 use crate::call::{CallOption, Limits, Step};
 use crate::gate::composed::Visit;
-use crate::gate::id::Earlier;
+use crate::gate::id::Later;
 use crate::gate::{GateId, Gates};
 use crate::options::excerpt::excerpt;
 use crate::options::gated::Gated;
@@ -30,8 +30,8 @@ impl<E> CallOption<E> for Applied<'_, E> {
         self.options.iter().for_each(|option| option.limit(limits));
     }
 
-    fn visit_gates(&mut self, earlier: Earlier<'_>, visit: Visit<'_>) {
-        CallOption::<E>::visit_gates(&mut self.gates, earlier, visit);
+    fn visit_gates(&mut self, later: Later<'_>, visit: Visit<'_>) {
+        CallOption::<E>::visit_gates(&mut self.gates, later, visit);
     }
 
     fn has_gate(&self, id: GateId) -> bool {
