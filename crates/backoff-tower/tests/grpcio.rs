@@ -7,6 +7,7 @@ use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+use backoff_tower::grpc::Grpc;
 use backoff_tower::{Policy, RetryLayer, Schedule};
 use client::Client;
 use futures::StreamExt;
@@ -40,9 +41,12 @@ impl Server {
 
     /// A client, and the wait before each of its retries.
     fn client(&self) -> (Client, UnboundedReceiver<Duration>) {
+        self.client_with(RetryLayer::grpc(POLICY.retry_after_jitter(0.0)))
+    }
+
+    fn client_with(&self, layer: RetryLayer<Grpc>) -> (Client, UnboundedReceiver<Duration>) {
         let (sender, waits) = mpsc::unbounded();
-        let layer = RetryLayer::grpc(POLICY.retry_after_jitter(0.0))
-            .on_retry(move |_, retry| _ = sender.unbounded_send(retry.delay()));
+        let layer = layer.on_retry(move |_, retry| _ = sender.unbounded_send(retry.delay()));
         (Client::new(layer, self.port), waits)
     }
 }
@@ -105,7 +109,8 @@ async fn timeout_shrinks_and_ends_the_call() {
 #[tokio::test]
 async fn open_stream_outlives_a_restart() {
     let server = Server::start(0);
-    let ((client, mut waits), port) = (server.client(), server.port);
+    let layer = RetryLayer::grpc(POLICY).safe_to_repeat();
+    let ((client, mut waits), port) = (server.client_with(layer), server.port);
     assert_eq!(
         client.clone().exchange(&["echo", "up"]).await.unwrap(),
         ["up"]

@@ -1,5 +1,6 @@
 //! The types of [`RetryLayer::grpc`].
 
+mod resend;
 mod service;
 pub(crate) mod status;
 mod timeout;
@@ -7,7 +8,8 @@ mod timeout;
 use std::fmt;
 use std::sync::Arc;
 
-use backoff_core::{Settings, Verdict};
+use backoff_core::{Repeat, Settings, Verdict};
+pub use resend::SafeToRepeat;
 use tonic::{Code, Status};
 
 use crate::layer::RetryLayer;
@@ -21,11 +23,20 @@ pub struct Grpc {
     codes: Arc<[Code]>,
     hooks: Vec<Arc<Hook>>,
     max_bytes: usize,
+    is_safe: bool,
 }
 
 impl Grpc {
     fn overruled(&self, status: &Status, ours: Verdict) -> Verdict {
         (self.hooks.iter()).fold(ours, |verdict, hook| hook(status, verdict))
+    }
+
+    /// It comes after the hooks, since a guard only narrows.
+    const fn if_safe(&self, verdict: Verdict, unprocessed: bool) -> Verdict {
+        match self.is_safe || unprocessed {
+            true => verdict,
+            false => verdict.with_repeat(Repeat::Never),
+        }
     }
 }
 
@@ -44,6 +55,9 @@ impl RetryLayer<Grpc> {
     /// passed 4 MiB. A request's timeout covers all the attempts, each of which is told what is
     /// left of it.
     ///
+    /// A call that a server may have processed, as after a broken connection, a proxy's 5xx or an
+    /// attempt's timeout, is sent again only if the layer or the request is [`SafeToRepeat`].
+    ///
     /// ```no_run
     /// use backoff_tower::{Policy, RetryLayer};
     /// use tonic::transport::Channel;
@@ -59,9 +73,17 @@ impl RetryLayer<Grpc> {
             codes: status::USUAL_CODES.into(),
             hooks: Vec::new(),
             max_bytes: MAX_REPLAYED_BYTES,
+            is_safe: false,
         };
         let options = policy.into();
         Self { kind, options }
+    }
+
+    /// Says that sending any call twice does no harm. It is then retried after a broken connection,
+    /// a proxy's 502, 503 or 504, or an attempt's timeout too. For one call, see [`SafeToRepeat`].
+    pub const fn safe_to_repeat(mut self) -> Self {
+        self.kind.is_safe = true;
+        self
     }
 
     /// Retries these codes, in place of `Unavailable` alone. A call that never reached a server is
@@ -72,7 +94,8 @@ impl RetryLayer<Grpc> {
     }
 
     /// Overrules the verdict on a call that failed before it was committed. `hook` gets the verdict
-    /// so far. An error of the transport is shown as a status with only a code.
+    /// so far. An error of the transport is shown as a status with only a code. A call that is not
+    /// safe to repeat is sent again only if it was declined, or never reached a server.
     pub fn classify_status(
         mut self,
         hook: impl Fn(&Status, Verdict) -> Verdict + Send + Sync + 'static,

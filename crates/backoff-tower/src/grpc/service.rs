@@ -10,9 +10,10 @@ use http::{Request, Response};
 use tokio::time::Instant;
 use tonic::body::Body;
 use tonic::{Code, Status};
+use tower::timeout::error::Elapsed;
 use tower::{BoxError, Service};
 
-use super::{Grpc, status, timeout};
+use super::{Grpc, SafeToRepeat, resend, status, timeout};
 use crate::layer::RetryService;
 use crate::requests::ResponseFuture;
 use crate::requests::call::{Call, Failed, Failure};
@@ -36,7 +37,8 @@ where
     }
 
     fn call(&mut self, request: Request<Body>) -> Self::Future {
-        let (rules, (head, body)) = (self.kind.clone(), request.into_parts());
+        let (mut rules, (head, body)) = (self.kind.clone(), request.into_parts());
+        rules.is_safe |= head.extensions.get::<SafeToRepeat>().is_some();
         // Only the request's own timeout goes to the server, which would end a committed stream at
         // any other.
         let limit = timeout::read(&head.headers);
@@ -61,14 +63,14 @@ where
                     match judge(rules, sent.map(|response| response.map(Body::new))) {
                         // The channel and the server race us to the deadline, with other codes.
                         Err(_) if time_left().is_some_and(|left| left.is_zero()) => {
-                            Err(timed_out())
+                            Err(timed_out(rules))
                         }
                         judged => judged,
                     }
                 };
                 Reported::new(async { Attempted::from(made.await) }, until_trailers)
             };
-            let outcome = call.run(replay, timed_out, attempt).await;
+            let outcome = call.run(replay, || timed_out(rules), attempt).await;
             outcome.map_err(interrupted)?
         })
     }
@@ -80,19 +82,23 @@ fn judge(
 ) -> Result<Response<Body>, Failure<Body>> {
     let (mut head, body) = sent.map(Response::into_parts).map_err(|error| {
         let (status, ours) = status::of_error(&*error, &rules.codes);
-        Failed::error(error, rules.overruled(&status, ours))
+        let unprocessed = resend::was_not_processed(&*error);
+        Failed::error(
+            error,
+            rules.if_safe(rules.overruled(&status, ours), unprocessed),
+        )
     })?;
     let Some((status, ours)) = status::of_head(&mut head, &rules.codes) else {
         return Ok(Response::from_parts(head, body));
     };
+    let verdict = rules.if_safe(
+        rules.overruled(&status, ours),
+        resend::was_declined(head.status),
+    );
     // The head says it all. A proxy's page would hold its stream, and be misread as a message.
     let response = Response::from_parts(head, Body::empty());
     let summary = format!("gRPC {:?}", status.code());
-    Err(Failed::reply(
-        response,
-        summary,
-        rules.overruled(&status, ours),
-    ))
+    Err(Failed::reply(response, summary, verdict))
 }
 
 /// A committed call is never retried, but its gates hear of the status that ends it.
@@ -100,9 +106,14 @@ fn until_trailers(response: Response<Body>, reporter: &mut Reporter<'_>) -> Resp
     until_body_ends(response.map(ReadAhead::new), reporter, status::of_trailers).map(Body::new)
 }
 
-fn timed_out() -> Failure<Body> {
-    let status = Status::deadline_exceeded("the attempt ran out of time");
-    Failed::error(status, Verdict::retry(Reason::Timeout))
+/// The source tells a layer further out that this status is not the server's.
+fn timed_out(rules: &Grpc) -> Failure<Body> {
+    let mut status = Status::deadline_exceeded("the attempt ran out of time");
+    status.set_source(Arc::new(Elapsed::new()));
+    Failed::error(
+        status,
+        rules.if_safe(Verdict::retry(Reason::Timeout), false),
+    )
 }
 
 /// tonic finds a `Status` in the box, and would call any other error `Unknown`.

@@ -1,6 +1,7 @@
 //! What a gRPC status, or an error in place of one, means for a retry.
 
 use std::error::Error;
+use std::io;
 use std::time::{Duration, SystemTime};
 
 use backoff_core::{Fault, Reason, Repeat, Verdict, error_chain};
@@ -148,7 +149,7 @@ pub(super) fn of_error(error: &(dyn Error + 'static), codes: &[Code]) -> (Status
 /// The code that gRPC's protocol gives a failure of the transport. tonic's own differs: it calls a
 /// broken connection `Unknown` or `Cancelled`, and its timeout `Cancelled`.
 fn of_transport(error: &(dyn Error + 'static), codes: &[Code]) -> Option<(Code, Verdict)> {
-    if was_not_sent(error) || error_chain(error).any(|link| link.is::<ConnectError>()) {
+    if never_reached_a_server(error) {
         let verdict = match classify(error).fault() {
             Fault::Local => Verdict::retry(Reason::Network).with_fault(Fault::Local),
             _ => Verdict::retry(Reason::Network),
@@ -163,6 +164,14 @@ fn of_transport(error: &(dyn Error + 'static), codes: &[Code]) -> Option<(Code, 
         Code::Unavailable,
         if_chosen(Code::Unavailable, codes, verdict),
     ))
+}
+
+/// tonic's channel marks a failure to connect. Under any other transport, a refusal shows one.
+pub(super) fn never_reached_a_server(error: &(dyn Error + 'static)) -> bool {
+    let is_refusal = |error: &io::Error| error.kind() == io::ErrorKind::ConnectionRefused;
+    was_not_sent(error)
+        || error_chain(error)
+            .any(|link| link.is::<ConnectError>() || link.downcast_ref().is_some_and(is_refusal))
 }
 
 /// The failures that end one call and leave its connection, so the server may be at work on it.

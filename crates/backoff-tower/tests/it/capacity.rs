@@ -87,6 +87,7 @@ async fn through_each_layer(breaks_after: Option<usize>) -> Vec<(usize, String)>
             .await
             .unwrap_err(),
         RetryLayer::grpc(SLOW)
+            .safe_to_repeat()
             .layer(grpc)
             .oneshot(message)
             .await

@@ -115,7 +115,8 @@ async fn call_that_a_gate_keeps_too_long_has_a_status() {
 async fn proxys_answer_is_retried_by_its_http_status_and_its_page_is_dropped() {
     let start = Instant::now();
     let hinted = |head: Builder| head.status(503).header("retry-after", 7);
-    let (last, requests) = call(RetryLayer::grpc(SLOW), None, hinted).await;
+    let layer = || RetryLayer::grpc(SLOW).safe_to_repeat();
+    let (last, requests) = call(layer(), None, hinted).await;
     assert_eq!((requests.len(), start.elapsed()), (3, ms(14_300)));
     assert!(last.unwrap().body().is_end_stream());
 
@@ -130,9 +131,9 @@ async fn proxys_answer_is_retried_by_its_http_status_and_its_page_is_dropped() {
         (|head| head.status(429), Code::Unavailable),
         (|head| head.status(500), Code::Unknown),
     ] {
-        let (_, usual) = call(RetryLayer::grpc(SLOW), None, answer).await;
+        let (_, usual) = call(layer(), None, answer).await;
         assert_eq!(usual.len() == 3, code == Code::Unavailable);
-        let (_, chosen) = call(RetryLayer::grpc(SLOW).retry_codes([code]), None, answer).await;
+        let (_, chosen) = call(layer().retry_codes([code]), None, answer).await;
         assert_eq!(chosen.len(), 3, "{code}");
     }
 }

@@ -4,7 +4,7 @@ use std::future::pending;
 use std::time::Duration;
 
 use backoff_tokio::retry;
-use backoff_tower::grpc::Grpc;
+use backoff_tower::grpc::{Grpc, SafeToRepeat};
 use backoff_tower::{Policy, Reason, Retry, RetryLayer, Schedule, Verdict, classify_status};
 use futures::channel::mpsc::{self, UnboundedReceiver};
 use futures::stream::{self, StreamExt, TryStreamExt};
@@ -188,9 +188,22 @@ fn hanging() -> (Server, UnboundedReceiver<()>) {
 }
 
 #[tokio::test]
-async fn unary_call_outlives_a_restart() {
-    let ((mut server, mut has_read), (layer, mut retries)) = (hanging(), watched(PATIENT));
+async fn call_that_a_dying_server_took_is_not_sent_again() {
+    let ((mut server, mut has_read), (layer, retries)) = (hanging(), watched(PATIENT));
     let call = tokio::spawn(Client::new(layer, server.port()).unary(Request::new("hello".into())));
+    has_read.next().await;
+    server.kill();
+    server.start(echo);
+    call.await.unwrap().unwrap_err();
+    assert_eq!((server.calls(), retries.count().await), (1, 0));
+}
+
+#[tokio::test]
+async fn unary_call_that_is_safe_to_repeat_outlives_a_restart() {
+    let ((mut server, mut has_read), (layer, mut retries)) = (hanging(), watched(PATIENT));
+    let mut request = Request::new("hello".into());
+    request.extensions_mut().insert(SafeToRepeat);
+    let call = tokio::spawn(Client::new(layer, server.port()).unary(request));
     has_read.next().await;
     server.kill();
     assert_eq!(retries.by_ref().take(2).count().await, 2);
@@ -201,7 +214,7 @@ async fn unary_call_outlives_a_restart() {
 #[tokio::test]
 async fn two_way_stream_outlives_a_restart_until_it_is_committed() {
     let (mut server, mut has_read) = hanging();
-    let client = Client::new(RetryLayer::grpc(PATIENT), server.port());
+    let client = Client::new(RetryLayer::grpc(PATIENT).safe_to_repeat(), server.port());
     let (sender, messages) = mpsc::unbounded();
     sender.unbounded_send("before".into()).unwrap();
     let call = tokio::spawn(client.clone().streaming(messages));

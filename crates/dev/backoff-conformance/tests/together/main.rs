@@ -5,6 +5,7 @@
 mod bodies;
 mod breakers;
 mod failover;
+mod grpc_repeats;
 mod layers;
 mod options;
 mod readiness;

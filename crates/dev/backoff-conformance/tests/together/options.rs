@@ -122,7 +122,7 @@ macro_rules! call {
                 once(layers::requests(layer, Method::GET, upstream.service()))
             }
             Form::GrpcLayer => {
-                let layer = RetryLayer::grpc(settings) $($($options)*)?;
+                let layer = RetryLayer::grpc(settings).safe_to_repeat() $($($options)*)?;
                 once(layers::grpc(layer, upstream.service()))
             }
         }
