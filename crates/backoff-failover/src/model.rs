@@ -4,17 +4,17 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use backoff_core::options::{Detailed, Options};
+use backoff_core::options::{Alarm, Detailed, Options};
 use backoff_core::stream::{Flow, Once, ProgressBy, RetryStream, Stream};
 use backoff_core::{
-    AsPolicy, Attempt, Classify, Event, Policy, Progress, Reason, Retrying, Verdict,
+    AsPolicy, Attempt, Classify, Event, Policy, Progress, Reason, Retrying, Timer, Verdict,
 };
 use backoff_reqwest::backoff_tokio::TokioTimer;
 use backoff_reqwest::reqwest::header::CONTENT_TYPE;
 use backoff_reqwest::reqwest::{RequestBuilder, Response, StatusCode};
 use backoff_reqwest::{
-    BoxAttempt, Cause, Error, ModelEvent, Reply, ReplyKind, RetryExt, RetryModelStream,
-    RetryRequest,
+    BoxAttempt, Cause, Error, MODEL_ATTEMPT_TIMEOUT, ModelEvent, Reply, ReplyKind, RetryExt,
+    RetryModelStream, RetryRequest,
 };
 
 use crate::answer::Answer;
@@ -32,6 +32,7 @@ const REST_IF_FORBIDDEN: Duration = Duration::from_secs(2);
 const REST_IF_UNREACHED: Duration = Duration::from_secs(2);
 
 type Events = Pin<Box<dyn Stream<Item = Result<ModelEvent, Error>> + Send>>;
+type Timed<W> = Alarm<W, <TokioTimer as Timer>::Sleep>;
 type Call<T, B> = Routed<BoxAttempt<'static, Response>, T, ByCause<B>>;
 type Opening<T, B> = crate::stream::Opening<BoxAttempt<'static, Events>, T, ByCause<B>>;
 
@@ -98,6 +99,7 @@ impl<T, B: Overrule<Error>> Failover<T, B> {
         Call<T, B>,
         impl Options<Failures<Error>> + use<T, B, P, F, R>,
         Detailed<Failures<Error>>,
+        Timed<()>,
     >
     where
         P: AsPolicy,
@@ -110,6 +112,7 @@ impl<T, B: Overrule<Error>> Failover<T, B> {
         (self
             .by_cause(policy.as_ref())
             .retry_on(TokioTimer, policy, send))
+        .attempt_timeout(MODEL_ATTEMPT_TIMEOUT)
         .observe(release)
     }
 
@@ -132,6 +135,7 @@ impl<T, B: Overrule<Error>> Failover<T, B> {
         >,
         impl Options<Failures<Error>> + use<T, B, P, F, R>,
         Detailed<Failures<Error>>,
+        Timed<Timed<()>>,
     >
     where
         P: AsPolicy,
@@ -144,6 +148,8 @@ impl<T, B: Overrule<Error>> Failover<T, B> {
         (self
             .by_cause(policy.as_ref())
             .retry_stream_on(TokioTimer, policy, open))
+        .attempt_timeout(MODEL_ATTEMPT_TIMEOUT)
+        .stall_timeout(MODEL_ATTEMPT_TIMEOUT)
         .observe(release)
         .progress(|event| event.value.progress())
     }
@@ -165,9 +171,7 @@ pub struct ByCause<B> {
 
 impl<B: Overrule<Error>> Overrule<Error> for ByCause<B> {
     fn overrule(&self, error: &Error, by_verdict: Blame) -> Blame {
-        let was_not_sent = error
-            .as_reqwest()
-            .is_some_and(|it| it.is_builder() || it.is_connect());
+        let was_not_sent = error.was_not_sent();
         // Whether a request that a server may have worked on can be sent again.
         let may_repeat = self.policy.allows(Reason::ServerError) && error.is_safe_to_repeat();
         let is_left_out = (error.classify().reason()).is_some_and(|it| !self.policy.allows(it));

@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::time::{Duration, SystemTime};
 
-use backoff_core::{Classified, Fault, Quota, Verdict};
+use backoff_core::{Classified, Fault, Quota, Repeat, Verdict};
 use http::Response;
 use http_body::Body;
 use tokio::time::{Instant, sleep};
@@ -12,6 +12,8 @@ use crate::body::ReadAhead;
 use crate::judge::Exchange;
 use crate::quota::quotas;
 use crate::reply::ReplyKind;
+use crate::stall::Stall;
+use crate::status::should_retry;
 use crate::transport::in_body;
 
 /// A client's error, in place of a reply or in a reply's body.
@@ -46,6 +48,8 @@ pub struct Attempted<V, E> {
     pub result: Result<V, E>,
     /// What the reply said is left of the server's limits.
     pub quotas: Vec<Quota>,
+    /// Whether it succeeded, and must not be made again if its body then fails.
+    pub is_final: bool,
 }
 
 impl<V, E> Attempted<V, E> {
@@ -54,16 +58,22 @@ impl<V, E> Attempted<V, E> {
         self,
         convert: impl FnOnce(Result<V, E>) -> Result<V2, E2>,
     ) -> Attempted<V2, E2> {
-        let (result, quotas) = (convert(self.result), self.quotas);
-        Attempted { result, quotas }
+        Attempted {
+            result: convert(self.result),
+            quotas: self.quotas,
+            is_final: self.is_final,
+        }
     }
 }
 
 /// An attempt with no reply, or one that reports no quotas.
 impl<V, E> From<Result<V, E>> for Attempted<V, E> {
     fn from(result: Result<V, E>) -> Self {
-        let quotas = Vec::new();
-        Self { result, quotas }
+        Self {
+            result,
+            quotas: Vec::new(),
+            is_final: false,
+        }
     }
 }
 
@@ -99,18 +109,31 @@ impl Exchange<'_> {
         if response.extensions().get::<Redirected>().is_some() {
             self.redirected();
         }
+        let is_forbidden = should_retry(response.headers()) == Some(false);
+        let stall_limit = (self.stall_limit().zip(time_left)).map(|(least, had)| least.max(had));
         let time_left = time_left.map(|left| left.saturating_sub(start.elapsed()));
         let result = match self.reply(response, time_left, sleep).await {
             Ok((response, ReplyKind::Failure(verdict))) => {
                 Err(Classified::new(Failed::Reply(Box::new(response)), verdict))
             }
-            Ok((response, _)) => Ok(response),
+            Ok((mut response, _)) => {
+                response.body_mut().stall = stall_limit.map(Stall::new);
+                Ok(response)
+            }
             Err(error) => {
                 let error: X = error.into();
-                let verdict = self.failed(error.as_error(), in_body(error.usual_verdict()), false);
+                let mut usual = in_body(error.usual_verdict());
+                if is_forbidden && usual.reason().is_some() {
+                    usual = usual.with_repeat(Repeat::Elsewhere);
+                }
+                let verdict = self.failed(error.as_error(), usual, false);
                 Err(Classified::new(Failed::Transport(error), verdict))
             }
         };
-        Attempted { result, quotas }
+        Attempted {
+            is_final: result.is_ok() && (is_forbidden || !self.is_safe_to_repeat()),
+            result,
+            quotas,
+        }
     }
 }

@@ -10,7 +10,10 @@ use bytes::{Buf, BufMut, Bytes};
 use http::{Extensions, HeaderMap};
 use http_body::{Body, Frame, SizeHint};
 
-type BoxError = Box<dyn Error + Send + Sync>;
+#[cfg(feature = "hyper")]
+use crate::stall::Stall;
+
+pub(crate) type BoxError = Box<dyn Error + Send + Sync>;
 
 /// Is shown a whole body's trailers, if it had any, or `Err` if it broke.
 pub(crate) type OnEnd = Box<dyn FnOnce(Result<Option<&HeaderMap>, ()>) + Send>;
@@ -21,6 +24,8 @@ pub struct ReadAhead<B: Body> {
     rest: Rest<B>,
     /// The lock only makes the body `Sync`.
     pub(crate) on_end: Option<Mutex<OnEnd>>,
+    #[cfg(feature = "hyper")]
+    pub(crate) stall: Option<Stall>,
 }
 
 enum Rest<B: Body> {
@@ -67,6 +72,8 @@ impl<B: Body + Unpin> ReadAhead<B> {
             read: Vec::new(),
             rest,
             on_end: None,
+            #[cfg(feature = "hyper")]
+            stall: None,
         }
     }
 
@@ -110,7 +117,9 @@ impl<B: Body + Unpin> ReadAhead<B> {
         Poll::Ready(())
     }
 
-    pub(crate) fn bytes(&self) -> &[u8] {
+    /// What was read to judge it, until that is taken as a frame.
+    #[must_use]
+    pub fn bytes(&self) -> &[u8] {
         &self.read
     }
 
@@ -121,6 +130,18 @@ impl<B: Body + Unpin> ReadAhead<B> {
     /// Whether more of it has yet to come from the server.
     pub(crate) fn is_arriving(&self) -> bool {
         matches!(&self.rest, Rest::Unread(body) if !body.is_end_stream())
+    }
+
+    /// Tells whoever follows the body that it has failed.
+    #[cfg(feature = "hyper")]
+    fn give_up(&mut self) {
+        let on_end = match &self.rest {
+            Rest::Parked(parked) => lock(parked).body.as_mut().and_then(|it| it.on_end.take()),
+            _ => None,
+        };
+        if let Some(on_end) = on_end {
+            on_end.into_inner().unwrap_or_else(PoisonError::into_inner)(Err(()));
+        }
     }
 
     /// Itself, or the error that stopped the reading.
@@ -151,14 +172,8 @@ impl<B: Body<Error: Send> + Unpin + Send + 'static> ReadAhead<B> {
     }
 }
 
-impl<B: Body<Error: Into<BoxError>> + Unpin> Body for ReadAhead<B> {
-    type Data = Bytes;
-    type Error = BoxError;
-
-    fn poll_frame(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-    ) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
+impl<B: Body<Error: Into<BoxError>> + Unpin> ReadAhead<B> {
+    fn poll_next(&mut self, cx: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
         if !self.read.is_empty() {
             let read = std::mem::take(&mut self.read);
             return Poll::Ready(Some(Ok(Frame::data(read.into()))));
@@ -184,6 +199,27 @@ impl<B: Body<Error: Into<BoxError>> + Unpin> Body for ReadAhead<B> {
             Rest::Broken(error) => Some(Err(error.into())),
             _ => None,
         })
+    }
+}
+
+impl<B: Body<Error: Into<BoxError>> + Unpin> Body for ReadAhead<B> {
+    type Data = Bytes;
+    type Error = BoxError;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
+        let polled = self.poll_next(cx);
+        #[cfg(feature = "hyper")]
+        if let Some(stall) = &mut self.stall {
+            let watched = ready!(stall.watch(polled, cx));
+            return Poll::Ready(watched.unwrap_or_else(|error| {
+                self.give_up();
+                Some(Err(error.into()))
+            }));
+        }
+        polled
     }
 
     fn is_end_stream(&self) -> bool {

@@ -11,10 +11,13 @@ use std::time::{Duration, SystemTime};
 
 use backoff_core::{Reason, Repeat, Verdict};
 use http::response::Parts;
-use http::{Extensions, HeaderMap, Method, Response, Version};
+use http::{Extensions, HeaderMap, Method, Response, StatusCode, Version};
 use http_body::Body;
 
-use crate::{Dialect, ReadAhead, Reply, ReplyKind, classify, is_idempotent, was_turned_away};
+use crate::body::ReadAhead;
+use crate::reply::{Dialect, Reply, ReplyKind};
+use crate::resend::{has_key, is_idempotent, was_turned_away};
+use crate::status::{classify, classify_keyed};
 
 /// How long an error's body is waited for before what has arrived decides.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -50,7 +53,6 @@ impl<'a> Judge<'a> {
     pub fn with_dialect(dialect: &'a dyn Dialect) -> Self {
         Self {
             dialect: Some(dialect),
-            safe_to_repeat: dialect.is_safe_to_repeat(),
             ..Self::default()
         }
     }
@@ -87,10 +89,20 @@ impl<'a> Judge<'a> {
 
     /// Begins one attempt at a request with this method and these headers.
     pub fn exchange(&self, method: &Method, request_headers: &HeaderMap) -> Exchange<'_> {
+        self.exchange_at(method, "/", request_headers)
+    }
+
+    /// As [`exchange`](Self::exchange), with the URL's path, by which a [`Dialect`] tells what is
+    /// safe to repeat.
+    pub fn exchange_at(&self, method: &Method, path: &str, headers: &HeaderMap) -> Exchange<'_> {
+        let is_safe = self.safe_to_repeat
+            || is_idempotent(method, headers)
+            || self.dialect.is_some_and(|it| it.is_safe_to_repeat(path));
         Exchange {
             judge: self,
             method: method.clone(),
-            is_safe: self.safe_to_repeat || is_idempotent(method, request_headers),
+            is_safe,
+            has_key: has_key(headers),
             was_redirected: false,
         }
     }
@@ -112,11 +124,15 @@ impl<'a> Judge<'a> {
         is_wanted || matches!(by_status(head), ReplyKind::Failure(it) if it.reason().is_some())
     }
 
-    fn kind(&self, reply: &Reply<'_>, notes: &mut Extensions) -> ReplyKind {
-        let ours = match self.dialect {
+    fn kind(&self, reply: &Reply<'_>, is_in_use: bool, notes: &mut Extensions) -> ReplyKind {
+        let mut ours = match self.dialect {
             Some(dialect) => dialect.classify(reply, notes),
             None => by_status(reply.head),
         };
+        if is_in_use {
+            let now = SystemTime::now();
+            ours = ReplyKind::Failure(classify_keyed(reply.status(), reply.headers(), now));
+        }
         let hooks = self.reply_hooks.iter();
         hooks.fold(ours, |kind, hook| hook(reply, kind))
     }
@@ -151,6 +167,7 @@ pub struct Exchange<'j> {
     judge: &'j Judge<'j>,
     method: Method,
     is_safe: bool,
+    has_key: bool,
     was_redirected: bool,
 }
 
@@ -177,10 +194,11 @@ impl Exchange<'_> {
         let mut body = ReadAhead::new(body);
         let is_multiplexed = head.version >= Version::HTTP_2;
         let to_buffer = self.judge.bytes_to_buffer(&head);
+        let is_in_use = self.has_key && head.status == StatusCode::CONFLICT;
         match to_buffer {
             Some(0) => {}
             Some(limit) => poll_fn(|cx| body.poll_fill(limit, cx)).await,
-            None if self.judge.reads_error(&head) => {
+            None if is_in_use || self.judge.reads_error(&head) => {
                 let patience = time_left.map_or(PATIENCE, |left| PATIENCE.min(left / 2));
                 read_error(&mut body, is_multiplexed, sleep(patience)).await;
             }
@@ -194,7 +212,7 @@ impl Exchange<'_> {
             body: body.bytes(),
             is_whole: body.is_whole(),
         };
-        let mut kind = self.judge.kind(&reply, &mut notes);
+        let mut kind = self.judge.kind(&reply, is_in_use, &mut notes);
         head.extensions.extend(notes);
         match &mut kind {
             ReplyKind::Success if to_buffer.is_some() => body = body.unbroken()?,
@@ -232,6 +250,11 @@ impl Exchange<'_> {
     /// The verdict if the attempt is dropped for taking too long.
     pub fn timed_out(&self) -> Verdict {
         self.if_safe(Verdict::retry(Reason::Timeout), false)
+    }
+
+    #[cfg(feature = "hyper")]
+    pub(crate) fn stall_limit(&self) -> Option<Duration> {
+        self.judge.dialect?.stall_limit()
     }
 
     const fn if_safe(&self, verdict: Verdict, unprocessed: bool) -> Verdict {

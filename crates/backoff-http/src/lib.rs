@@ -36,11 +36,15 @@ mod header;
 mod hint;
 mod judge;
 mod quota;
+mod recording;
+pub mod replay;
 mod reply;
 #[cfg(feature = "hyper")]
 mod reported;
 mod resend;
 mod reset;
+#[cfg(feature = "hyper")]
+mod stall;
 mod status;
 #[cfg(feature = "hyper")]
 mod transport;
@@ -60,7 +64,7 @@ pub use reply::{Dialect, Reply, ReplyKind};
 #[cfg(feature = "hyper")]
 pub use reported::{Reported, until_body_ends};
 pub use resend::{is_idempotent, was_turned_away};
-pub use status::{apply_headers, classify};
+pub use status::{apply_headers, classify, classify_keyed};
 #[cfg(feature = "hyper")]
 pub use transport::{classify_chain, classify_link, was_never_processed};
 pub use wait::parse_wait;

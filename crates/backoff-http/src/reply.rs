@@ -1,6 +1,7 @@
 //! A reply as it is judged, and the rules that an API adds to HTTP's.
 
 use std::fmt;
+use std::time::Duration;
 
 use backoff_core::Verdict;
 use http::response::Parts;
@@ -76,8 +77,14 @@ pub enum ReplyKind {
 ///
 /// `backoff-llm` has those of model providers.
 pub trait Dialect: fmt::Debug + Send + Sync {
-    /// Whether its requests are safe to repeat, whatever their method.
-    fn is_safe_to_repeat(&self) -> bool;
+    /// Whether a request for this path is safe to repeat, whatever its method.
+    fn is_safe_to_repeat(&self, path: &str) -> bool;
+
+    /// How long a success's body may keep its reader waiting. An attempt that had more time than
+    /// that lends it to the body, and one with no limit sets none.
+    fn stall_limit(&self) -> Option<Duration> {
+        None
+    }
 
     /// How many bytes of the body to buffer, if this head may be a success's. `None` means that it
     /// is an error's, whose body is read only briefly.

@@ -65,9 +65,12 @@ where
     ) -> Poll<Self::Output> {
         let this = self.project();
         this.guard.take().inspect(|policy| reporter.guard(policy));
-        let Attempted { result, quotas } = ready!(this.attempt.poll(cx));
-        reporter.quotas(&quotas);
-        Poll::Ready(result.map(|success| (this.finish)(success, reporter)))
+        let attempted = ready!(this.attempt.poll(cx));
+        reporter.quotas(&attempted.quotas);
+        if attempted.is_final {
+            reporter.guard(&Policy::DEFAULT.only(&[]));
+        }
+        Poll::Ready((attempted.result).map(|success| (this.finish)(success, reporter)))
     }
 }
 

@@ -16,8 +16,11 @@ use crate::header;
 /// ```
 #[must_use]
 pub fn is_idempotent(method: &Method, request_headers: &HeaderMap) -> bool {
-    method.is_idempotent()
-        || header::text(request_headers, "idempotency-key").is_some_and(|key| !key.is_empty())
+    method.is_idempotent() || has_key(request_headers)
+}
+
+pub(crate) fn has_key(request_headers: &HeaderMap) -> bool {
+    header::text(request_headers, "idempotency-key").is_some_and(|key| !key.is_empty())
 }
 
 /// Whether a reply proves that the server did not process the request: it is a rate limit, a 408,

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use backoff_core::{Reason, Repeat, Verdict};
+use backoff_core::{Fault, Reason, Repeat, Verdict};
 use http::header::RETRY_AFTER;
 use http::{HeaderMap, StatusCode};
 
@@ -18,7 +18,8 @@ use crate::{header, hint, reset};
 /// | 5xx, except 501 and 505 | `ServerError` |
 /// | any other status | permanent |
 ///
-/// `x-should-retry: true` or `false` overrides any status but a success, which is never retried.
+/// `x-should-retry: true` or `false` overrides any status but a success, which is never retried. So
+/// does a vendor's own spelling, such as `Stripe-Should-Retry`.
 pub fn classify(status: StatusCode, headers: &HeaderMap, now: SystemTime) -> Verdict {
     let verdict = match status.as_u16() {
         200..=299 => return Verdict::PERMANENT,
@@ -36,6 +37,15 @@ pub fn classify(status: StatusCode, headers: &HeaderMap, now: SystemTime) -> Ver
     apply_headers(verdict, headers, now)
 }
 
+/// As [`classify`], for a request with an `Idempotency-Key`. A 409 then says that an earlier request
+/// with that key is still running, which is worth a retry and no failure of the server.
+pub fn classify_keyed(status: StatusCode, headers: &HeaderMap, now: SystemTime) -> Verdict {
+    if status != StatusCode::CONFLICT || should_retry(headers) == Some(false) {
+        return classify(status, headers, now);
+    }
+    apply_headers(Verdict::retry(Reason::Other), headers, now).with_fault(Fault::Request)
+}
+
 /// Completes a verdict that you read from an error's body with what the headers say.
 ///
 /// `x-should-retry` overrides it. Its own hint, if any, ranks below `Retry-After` and above a
@@ -43,7 +53,7 @@ pub fn classify(status: StatusCode, headers: &HeaderMap, now: SystemTime) -> Ver
 ///
 /// ```
 /// use backoff_http::http::{HeaderMap, HeaderValue};
-/// use backoff_http::{Reason, Verdict, apply_headers};
+/// use backoff_http::{Fault, Reason, Verdict, apply_headers};
 /// use std::time::{Duration, SystemTime};
 ///
 /// let mut headers = HeaderMap::new();
@@ -54,11 +64,19 @@ pub fn classify(status: StatusCode, headers: &HeaderMap, now: SystemTime) -> Ver
 /// assert_eq!(verdict, from_body.after(Duration::from_secs(3)));
 /// ```
 pub fn apply_headers(verdict: Verdict, headers: &HeaderMap, now: SystemTime) -> Verdict {
-    let verdict = match (header::text(headers, "x-should-retry"), verdict.reason()) {
-        (Some("true"), None) => Verdict::retry(Reason::Other),
+    let verdict = match (should_retry(headers), verdict.reason()) {
+        (Some(true), None) => Verdict::retry(Reason::Other),
         // This server says not to, and has still failed.
-        (Some("false"), Some(_)) => verdict.with_repeat(Repeat::Elsewhere),
+        (Some(false), Some(_)) => verdict.with_repeat(Repeat::Elsewhere),
         _ => verdict,
     };
     verdict.after(hint::best(headers, verdict.retry_after(), now).unwrap_or_default())
+}
+
+/// The server's own word on a retry, under any vendor's prefix.
+pub(crate) fn should_retry(headers: &HeaderMap) -> Option<bool> {
+    let names = headers.keys().map(|name| name.as_str());
+    let names = names.filter(|name| name.ends_with("-should-retry"));
+    // Where a gateway and the server disagree, the refusal stands.
+    (names.filter_map(|name| header::text(headers, name)?.parse().ok())).min()
 }

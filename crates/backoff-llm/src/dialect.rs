@@ -1,6 +1,6 @@
 //! The rules of model calls, in the form that a client's [`Judge`](backoff_http::Judge) takes.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use backoff_http::http::Extensions;
 use backoff_http::http::header::CONTENT_TYPE;
@@ -8,7 +8,12 @@ use backoff_http::http::response::Parts;
 use backoff_http::{Dialect, Reply, ReplyKind, Verdict};
 use serde::de::IgnoredAny;
 
+use crate::endpoint::Endpoint;
 use crate::reply::diagnose;
+
+/// The default limit on a model call's attempt, and on silence after that. OpenAI's and Anthropic's
+/// SDKs wait as long.
+pub const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(600);
 
 const ANSWER_BYTES: usize = 16 * 1024 * 1024;
 
@@ -37,9 +42,36 @@ pub struct ModelCalls;
 #[derive(Clone, Copy, Debug)]
 pub struct ModelStreams;
 
+/// As [`ModelCalls`], for all the requests of a provider's client. `ModelCalls` takes a request to be
+/// safe to repeat unless its path creates something, and this only if its path is one of inference.
+#[derive(Clone, Copy, Debug)]
+pub struct ModelApi;
+
+impl Dialect for ModelApi {
+    fn is_safe_to_repeat(&self, path: &str) -> bool {
+        Endpoint::of(path) == Endpoint::Inference
+    }
+
+    fn stall_limit(&self) -> Option<Duration> {
+        ModelCalls.stall_limit()
+    }
+
+    fn bytes_to_buffer(&self, head: &Parts) -> Option<usize> {
+        ModelCalls.bytes_to_buffer(head)
+    }
+
+    fn classify(&self, reply: &Reply<'_>, notes: &mut Extensions) -> ReplyKind {
+        ModelCalls.classify(reply, notes)
+    }
+}
+
 impl Dialect for ModelCalls {
-    fn is_safe_to_repeat(&self) -> bool {
-        true
+    fn is_safe_to_repeat(&self, path: &str) -> bool {
+        Endpoint::of(path) != Endpoint::Stored
+    }
+
+    fn stall_limit(&self) -> Option<Duration> {
+        Some(ATTEMPT_TIMEOUT)
     }
 
     fn bytes_to_buffer(&self, head: &Parts) -> Option<usize> {
@@ -58,8 +90,8 @@ impl Dialect for ModelCalls {
 }
 
 impl Dialect for ModelStreams {
-    fn is_safe_to_repeat(&self) -> bool {
-        true
+    fn is_safe_to_repeat(&self, path: &str) -> bool {
+        ModelCalls.is_safe_to_repeat(path)
     }
 
     fn bytes_to_buffer(&self, head: &Parts) -> Option<usize> {

@@ -39,6 +39,7 @@ mod wording;
 
 // Judging replies and streams.
 mod dialect;
+mod endpoint;
 mod event;
 mod event_names;
 mod reply;
@@ -47,7 +48,7 @@ mod stray;
 mod stream;
 
 pub use backoff_http::{Reason, Verdict, http};
-pub use dialect::{ModelCalls, ModelStreams};
+pub use dialect::{ATTEMPT_TIMEOUT, ModelApi, ModelCalls, ModelStreams};
 pub use event::{EventKind, classify_event};
 pub use failure::{Cause, Failure, MAX_MESSAGE_BYTES};
 pub use reply::{MAX_BODY_BYTES, classify, diagnose};

@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use backoff_core::Reporter;
-use backoff_http::{Attempted, Failed, ReadAhead, Redirected, until_body_ends};
+use backoff_http::{Attempted, Exchange, Failed, Judge, ReadAhead, until_body_ends};
 use backoff_tokio::{Classify, Event, Policy, Reason};
 use futures_util::TryFutureExt;
-use reqwest::{Body, Request, Response, ResponseBuilderExt, Url};
+use reqwest::{Body, Request, Response};
 
 use crate::error::Error;
+use crate::redirects::Redirects;
 use crate::setup::Setup;
 
 pub(crate) type Answer = http::Response<ReadAhead<Body>>;
@@ -19,19 +20,25 @@ pub(crate) async fn attempt<Sent: Future<Output = Result<Response, Error>>>(
     time_left: Option<Duration>,
     send: impl FnOnce(Request) -> Sent,
 ) -> Attempted<Answer, Error> {
-    let request = match request {
+    let mut request = match request {
         Ok(request) => request,
         Err(unbuilt) => return Err(unbuilt).into(),
     };
-    let exchange = setup.judge.exchange(request.method(), request.headers());
+    let exchange = exchange(&setup.judge, &request);
     let is_safe = exchange.is_safe_to_repeat() && policy.allows(Reason::ServerError);
     #[cfg(feature = "llm")]
     let secrets = crate::secrets::Secrets::of(&request);
-    let url = request.url().clone();
-    let sent = send(request).map_ok(|response| {
-        (setup.response_hooks.iter()).for_each(|hook| hook(&response));
-        into_http(response, url)
+    let mut redirects = Redirects::of(&mut request, !setup.has_layers);
+    let sent = send(request).inspect_ok(|response| {
+        (setup.response_hooks.iter()).for_each(|hook| hook(response));
     });
+    let sent = async move {
+        let followed = redirects.follow(sent).await;
+        followed.map_err(|mut error| {
+            error.may_follow_redirect = redirects.may_have_happened();
+            error
+        })
+    };
     exchange.attempt(sent, time_left).await.map(|result| {
         result.map_err(|failed| {
             let verdict = failed.classify();
@@ -56,20 +63,8 @@ pub(crate) fn into_reqwest(answer: Answer) -> Response {
     answer.map(Body::wrap).into()
 }
 
-/// The response to a request for `url`, as `backoff-http` judges it. Unlike reqwest's own
-/// conversion, it keeps the response's URL, and says if that was reached by a redirect.
-pub fn into_http(response: Response, mut url: Url) -> http::Response<Body> {
-    url.set_fragment(None);
-    let is_redirected = *response.url() != url;
-    // The URL survives the round trip only as an extension, which only a builder can make.
-    let mut carrier = http::Response::builder().url(response.url().clone());
-    let notes = carrier.extensions_mut().map(std::mem::take);
-    let mut response = http::Response::from(response);
-    response.extensions_mut().extend(notes.unwrap_or_default());
-    if is_redirected {
-        response.extensions_mut().insert(Redirected);
-    }
-    response
+pub(crate) fn exchange<'j>(judge: &'j Judge<'_>, request: &Request) -> Exchange<'j> {
+    judge.exchange_at(request.method(), request.url().path(), request.headers())
 }
 
 /// An observer. A call keeps its latest error through the wait and the next attempt.

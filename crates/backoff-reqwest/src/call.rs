@@ -20,7 +20,7 @@ pub(crate) async fn call<Sent>(
 where
     Sent: Future<Output = Result<Response, Error>>,
 {
-    let (policy, once) = replay.limit(*settings.policy());
+    let upload = replay.gate();
     let on_timeout = replay.on_timeout(&setup.judge);
     let send = &send;
     let operation = |this: Attempt| {
@@ -32,9 +32,9 @@ where
         );
         Reported::new(made, running_on)
     };
-    retry_on(TokioTimer, policy, operation)
-        .gate(once)
+    retry_on(TokioTimer, *settings.policy(), operation)
         .options_of(settings)
+        .gate(upload)
         .timeout_error(|| Error::timed_out(on_timeout))
         .observe(release_if_retried)
         .cancel_on(setup.cancelled())

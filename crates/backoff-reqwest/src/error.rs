@@ -27,6 +27,7 @@ pub struct Error {
     /// Wrapped so that `classify_error` finds it, and does not judge by the `source`.
     verdict: Classified<fmt::Error>,
     pub(crate) is_safe_to_repeat: bool,
+    pub(crate) may_follow_redirect: bool,
     #[cfg(feature = "llm")]
     said: Option<Box<Said>>,
 }
@@ -122,11 +123,19 @@ impl Error {
         self.is_safe_to_repeat
     }
 
+    /// Whether the request could not be built, or no connection was made to its first server.
+    #[must_use]
+    pub fn was_not_sent(&self) -> bool {
+        let is_early = |error: &reqwest::Error| error.is_builder() || error.is_connect();
+        !self.may_follow_redirect && self.as_reqwest().is_some_and(is_early)
+    }
+
     fn new(kind: Kind, verdict: Verdict) -> Self {
         Self {
             kind: Box::new(kind),
             verdict: Classified::new(fmt::Error, verdict),
             is_safe_to_repeat: false,
+            may_follow_redirect: false,
             #[cfg(feature = "llm")]
             said: None,
         }
@@ -219,7 +228,7 @@ impl TransportError for Error {
 
     /// A later middleware's error proves nothing, since it may be from a request of that one's own.
     fn was_never_processed(&self) -> bool {
-        self.as_reqwest().is_some_and(|it| was_never_processed(it))
+        !self.may_follow_redirect && self.as_reqwest().is_some_and(|it| was_never_processed(it))
     }
 }
 

@@ -8,11 +8,13 @@ use reqwest::RequestBuilder;
 
 use crate::request::RetryRequest;
 #[cfg(feature = "llm")]
+use crate::setup::for_models;
+#[cfg(feature = "llm")]
 use crate::stream::RetryModelStream;
 
 /// Adds retries to a [`RequestBuilder`], in place of `.send()`. It is sealed.
 ///
-/// A body that cannot be replayed, such as a stream or a multipart form, is sent once.
+/// A streamed or multipart body is recorded as it is sent, up to 4 MiB, so that it can be sent again.
 pub trait RetryExt: sealed::Sealed {
     /// Retries by [`backoff_http::classify`] and [`classify`](crate::classify).
     /// Add options, then await it.
@@ -20,15 +22,14 @@ pub trait RetryExt: sealed::Sealed {
     /// A request that is not [idempotent](backoff_http::is_idempotent) is sent again only if it was
     /// provably not processed, unless you say that it is
     /// [`safe_to_repeat`](RetryRequest::safe_to_repeat).
-    ///
-    /// reqwest does not say whether a failure to connect came after a redirect. If a POST may do its
-    /// work and then redirect, turn the client's redirects off or send an `Idempotency-Key`.
     fn retry<'a>(self, policy: impl AsPolicy) -> RetryRequest<'a>;
 
     /// Retries a call to a model provider, by [`backoff_llm::classify`]. Add options, then await it.
     ///
-    /// The request counts as safe to repeat. If a failed call may still be billed, as in image
-    /// generation, use a policy with [`only_rate_limited`](crate::Policy::only_rate_limited).
+    /// The request counts as safe to repeat, unless its path creates something, such as a batch, a
+    /// file or a job. If a failed call may still be billed, as in image generation, use a policy with
+    /// [`only_rate_limited`](crate::Policy::only_rate_limited). An attempt has 600 seconds, unless
+    /// `.attempt_timeout` says otherwise.
     ///
     /// The start of an error's body is read to classify it, for up to 2 seconds. Up to 16 MiB of
     /// a JSON answer are [buffered](RetryRequest::buffer_body), so one that is cut short or holds an
@@ -48,7 +49,9 @@ pub trait RetryExt: sealed::Sealed {
     /// [`into_stream`](RetryModelStream::into_stream).
     ///
     /// Failures before the first content are retried unseen, and an answer that is cut short never
-    /// passes for a whole one. The request counts as safe to repeat.
+    /// passes for a whole one. What is safe to repeat is as for `retry_model_call`. The first content
+    /// has 600 seconds to come, unless `.attempt_timeout` says otherwise, and so has each later event,
+    /// unless `.idle_timeout` does.
     ///
     /// ```no_run
     /// use backoff_reqwest::{Policy, RetryExt, StreamExt};
@@ -97,12 +100,16 @@ impl RetryExt for RequestBuilder {
 
     #[cfg(feature = "llm")]
     fn retry_model_call_with<'a>(self, settings: &Settings) -> RetryRequest<'a> {
-        RetryRequest::new(self, settings.into(), Judge::with_dialect(&ModelCalls))
+        RetryRequest::new(
+            self,
+            for_models(settings).into(),
+            Judge::with_dialect(&ModelCalls),
+        )
     }
 
     #[cfg(feature = "llm")]
     fn retry_model_stream_with<'a>(self, settings: &Settings) -> RetryModelStream<'a> {
-        RetryModelStream::new(self, settings.into())
+        RetryModelStream::new(self, for_models(settings).into())
     }
 }
 

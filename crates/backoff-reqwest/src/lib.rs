@@ -34,6 +34,7 @@ mod ext;
 #[cfg(feature = "middleware")]
 mod middleware;
 mod once;
+mod redirects;
 mod replay;
 mod request;
 #[cfg(feature = "llm")]
@@ -43,10 +44,11 @@ mod setup;
 mod stream;
 mod transport;
 
-pub use attempt::into_http;
 #[doc(inline)]
 pub use backoff_core::common::*;
 pub use backoff_http::{Reply, ReplyKind};
+#[cfg(feature = "llm")]
+pub use backoff_llm::ATTEMPT_TIMEOUT as MODEL_ATTEMPT_TIMEOUT;
 #[cfg(feature = "llm")]
 pub use backoff_llm::{Cause, EventKind, Failure};
 pub use backoff_tokio;
@@ -61,6 +63,7 @@ pub use futures_util::StreamExt;
 #[cfg(feature = "middleware")]
 pub use middleware::RetryMiddleware;
 pub use once::BoxAttempt;
+pub use redirects::Redirects;
 pub use request::RetryRequest;
 pub use reqwest;
 #[cfg(feature = "middleware")]

@@ -3,8 +3,9 @@
 use std::error::Error as _;
 
 use backoff_http::Judge;
+use backoff_http::replay::MAX_REPLAYED_BYTES;
 #[cfg(feature = "llm")]
-use backoff_llm::ModelCalls;
+use backoff_llm::ModelApi;
 use backoff_tokio::options::TypedSettings;
 use backoff_tokio::{AsPolicy, Settings, Stopped};
 use futures_util::lock::Mutex;
@@ -37,6 +38,7 @@ use crate::setup::{Setup, response_options, shared_options};
 pub struct RetryMiddleware {
     settings: TypedSettings<'static, Error>,
     setup: Setup<'static>,
+    replayed_bytes: usize,
 }
 
 impl RetryMiddleware {
@@ -46,7 +48,8 @@ impl RetryMiddleware {
     }
 
     /// Retries as [`RetryExt::retry_model_call`](crate::RetryExt::retry_model_call) does.
-    /// A streamed answer is retried only until its headers arrive.
+    /// Only a POST whose path is one of inference counts as safe to repeat. A streamed answer is
+    /// retried only until its headers arrive.
     #[cfg(feature = "llm")]
     pub fn model_calls(policy: impl AsPolicy) -> Self {
         Self::model_calls_with(&Settings::new(policy))
@@ -54,19 +57,33 @@ impl RetryMiddleware {
 
     /// As [`new`](Self::new), with the policy and the options of `settings`.
     pub fn with(settings: &Settings) -> Self {
-        Self {
-            settings: settings.into(),
-            setup: Setup::new(Judge::new()),
-        }
+        Self::judged_by(Judge::new(), settings)
     }
 
     /// As [`model_calls`](Self::model_calls), with the policy and the options of `settings`.
     #[cfg(feature = "llm")]
     pub fn model_calls_with(settings: &Settings) -> Self {
+        Self::judged_by(
+            Judge::with_dialect(&ModelApi),
+            &crate::setup::for_models(settings),
+        )
+    }
+
+    fn judged_by(judge: Judge<'static>, settings: &Settings) -> Self {
         Self {
             settings: settings.into(),
-            setup: Setup::new(Judge::with_dialect(&ModelCalls)),
+            setup: Setup {
+                has_layers: true,
+                ..Setup::new(judge)
+            },
+            replayed_bytes: MAX_REPLAYED_BYTES,
         }
+    }
+
+    /// Records up to `max_bytes` of each streamed or multipart body for a retry, in place of 4 MiB.
+    pub const fn replay_body(mut self, max_bytes: usize) -> Self {
+        self.replayed_bytes = max_bytes;
+        self
     }
 
     shared_options!('static);
@@ -88,7 +105,8 @@ impl Middleware for RetryMiddleware {
             let outcome = next.clone().run(request, &mut extensions).await;
             outcome.map_err(Error::from_middleware)
         };
-        let outcome = call(&self.settings, &self.setup, Replay::new(Ok(request)), send).await;
+        let replay = Replay::new(Ok(request), self.replayed_bytes);
+        let outcome = call(&self.settings, &self.setup, replay, send).await;
         outcome.or_else(last_response).map_err(last_error)
     }
 }

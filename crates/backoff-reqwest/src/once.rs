@@ -7,7 +7,7 @@ use std::task::{Context, Poll};
 use backoff_core::{AttemptFuture, Reporter};
 use backoff_http::Attempted;
 use backoff_tokio::options::TypedSettings;
-use backoff_tokio::{Classify, Gate, TokioTimer};
+use backoff_tokio::{Attempt, Classify, Fault, Gate, Policy, Reason, TokioTimer, Verdict};
 
 use crate::error::Error;
 
@@ -39,10 +39,21 @@ impl<V> fmt::Debug for BoxAttempt<'_, V> {
     }
 }
 
+/// An attempt that is only awaited cannot tell its call not to repeat it after a timeout, so the
+/// next one declines to go.
+pub(crate) fn may_follow(attempt: Attempt, guard: &Policy) -> Result<(), Error> {
+    if attempt.follows_timeout() && !guard.allows(Reason::Timeout) {
+        return Err(Error::timed_out(
+            Verdict::PERMANENT.with_fault(Fault::Local),
+        ));
+    }
+    Ok(())
+}
+
 /// An attempt that is only awaited has no call to report to, so its own settings stand in for one.
 pub(crate) fn on_its_own<V>(
     settings: &TypedSettings<'_, Error>,
-    Attempted { result, quotas }: Attempted<V, Error>,
+    Attempted { result, quotas, .. }: Attempted<V, Error>,
 ) -> Result<V, Error> {
     (quotas.iter()).for_each(|quota| settings.gates().hear_quota(quota, &TokioTimer));
     result.map_err(|error| {

@@ -1,49 +1,64 @@
 //! A fresh copy of the request for each attempt.
 
 use std::fmt;
+use std::sync::Arc;
 
 use backoff_http::Judge;
-use backoff_tokio::gate::{Admission, Ask, Report};
-use backoff_tokio::{Gate, Policy, Stop, Verdict};
-use reqwest::Request;
+use backoff_tokio::{Policy, Reason, Verdict};
+use reqwest::{Body, Request};
 
 use crate::Error;
+use crate::attempt::exchange;
 
-/// A request that failed to build counts as one that cannot be copied: its one attempt fails.
-pub(crate) struct Replay(Option<reqwest::Result<Request>>);
+type Upload = Arc<backoff_http::replay::Replay<Body>>;
+
+pub(crate) struct Replay {
+    /// The error of one that failed to build is permanent, so it is taken only once.
+    request: Result<Request, Option<Error>>,
+    /// In place of a body that reqwest cannot copy, such as a stream or a multipart form.
+    upload: Option<Upload>,
+}
 
 impl Replay {
-    pub(crate) const fn new(request: reqwest::Result<Request>) -> Self {
-        Self(Some(request))
+    pub(crate) fn new(mut request: Result<Request, Error>, max_bytes: usize) -> Self {
+        let stream = (request.as_mut().ok())
+            .and_then(|it| it.body_mut().take_if(|body| body.as_bytes().is_none()));
+        let record = |body: Body| Arc::new(backoff_http::replay::Replay::new(body, max_bytes));
+        Self {
+            request: request.map_err(Some),
+            upload: stream.map(record),
+        }
     }
 
-    /// The policy and the gate to run under, which allow one attempt if there is only the original
-    /// to send.
-    pub(crate) fn limit(&self, policy: Policy) -> (Policy, Option<&'static NoRetry>) {
-        match self.copy() {
-            Some(_) => (policy, None),
-            None => (policy.max_attempts(1), Some(&NoRetry)),
-        }
+    /// The call's last gate, which refuses a retry that could not send the whole body.
+    pub(crate) fn gate(&self) -> Option<Upload> {
+        self.upload.clone()
     }
 
     /// The verdict on an attempt that is dropped for taking too long.
     pub(crate) fn on_timeout(&self, judge: &Judge<'_>) -> Verdict {
-        let timed_out = |it: &Request| judge.exchange(it.method(), it.headers()).timed_out();
-        self.request().map_or(Verdict::PERMANENT, timed_out)
+        let timed_out = |request: &Request| exchange(judge, request).timed_out();
+        self.request.as_ref().map_or(Verdict::PERMANENT, timed_out)
     }
 
-    fn request(&self) -> Option<&Request> {
-        self.0.as_ref()?.as_ref().ok()
+    /// `policy`, for a call that may drop the attempt, which then has no error to say that it must
+    /// not be repeated.
+    pub(crate) fn guard(&self, policy: &Policy, judge: &Judge<'_>) -> Policy {
+        match self.on_timeout(judge).reason() {
+            Some(_) => *policy,
+            None => policy.except(&[Reason::Timeout]),
+        }
     }
 
     pub(crate) fn next(&mut self) -> Result<Request, Error> {
-        let request = self.copy().map(Ok).or_else(|| self.0.take());
-        let request = request.expect("`limit` allows no attempt after the original");
-        request.map_err(Error::from)
-    }
-
-    fn copy(&self) -> Option<Request> {
-        self.request()?.try_clone()
+        let request = self.request.as_mut();
+        let request =
+            request.map_err(|error| error.take().expect("a permanent error is not retried"))?;
+        let mut copy = request.try_clone().expect("a stream was taken out");
+        if let Some(upload) = &self.upload {
+            *copy.body_mut() = Some(Body::wrap(upload.body()));
+        }
+        Ok(copy)
     }
 }
 
@@ -52,21 +67,4 @@ impl fmt::Debug for Replay {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Replay").finish_non_exhaustive()
     }
-}
-
-/// Refuses the retries that `.policy_for` and `.reset_after` allow beyond the policy's count.
-pub(crate) struct NoRetry;
-
-impl Gate for NoRetry {
-    type Pass = ();
-
-    fn reserve(&self, _: &mut (), _: &Ask<'_>) -> Result<(), Stop> {
-        Err(Stop::Exhausted)
-    }
-
-    fn admit(&self, _: &mut (), _: &Ask<'_>) -> Admission {
-        Admission::Go
-    }
-
-    fn end(&self, _: &mut (), _: &Report<'_>) {}
 }

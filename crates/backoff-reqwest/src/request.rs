@@ -1,8 +1,9 @@
 //! One request, retried.
 
+use backoff_http::replay::MAX_REPLAYED_BYTES;
 use backoff_http::{Attempted, Judge, Reported};
 use backoff_tokio::options::TypedSettings;
-use backoff_tokio::{Attempt, Reason, Stopped};
+use backoff_tokio::{Attempt, Stopped};
 use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, TryFutureExt};
 use reqwest::{Client, Request, RequestBuilder, Response};
@@ -10,7 +11,7 @@ use reqwest::{Client, Request, RequestBuilder, Response};
 use crate::Error;
 use crate::attempt::{Answer, attempt, into_reqwest, running_on};
 use crate::call::{call, last_response};
-use crate::once::{BoxAttempt, on_its_own};
+use crate::once::{BoxAttempt, may_follow, on_its_own};
 use crate::replay::Replay;
 use crate::setup::{Setup, response_options, shared_options};
 
@@ -41,7 +42,7 @@ impl<'a> RetryRequest<'a> {
         let (client, request) = builder.build_split();
         Self {
             client,
-            replay: Replay::new(request),
+            replay: Replay::new(request.map_err(Error::from), MAX_REPLAYED_BYTES),
             settings,
             setup: Setup::new(judge),
             error_for_status: false,
@@ -58,15 +59,26 @@ impl<'a> RetryRequest<'a> {
         self
     }
 
+    /// Records up to `max_bytes` of a streamed or multipart body for a retry, in place of 4 MiB.
+    pub fn replay_body(mut self, max_bytes: usize) -> Self {
+        self.replay = Replay::new(self.replay.next(), max_bytes);
+        self
+    }
+
     /// Sends the request as one `attempt` of a retry of your own.
     ///
     /// Its reply is judged as usual, within its policy's `only` and `except`. `on_response` sees it,
-    /// and its gates hear of quotas. Its other options take no part.
+    /// and its gates hear of quotas. Its other options take no part. If your retry has dropped an
+    /// earlier attempt for taking too long, a request that is not safe to repeat fails unsent.
     ///
     /// # Errors
     /// For any failure, an error status too. Call [`Error::release`] on one that you go on to retry.
     pub async fn send_once(self, attempt: Attempt) -> Result<Response, Error> {
         let settings = self.settings.clone();
+        may_follow(
+            attempt,
+            &self.replay.guard(settings.policy(), &self.setup.judge),
+        )?;
         on_its_own(&settings, self.attempt(attempt).await).map(into_reqwest)
     }
 
@@ -74,14 +86,7 @@ impl<'a> RetryRequest<'a> {
     /// then obeys this policy's guards, tells its own gates of the quotas, and takes the attempt to
     /// be running until the body ends. That is how a failover makes its attempts.
     pub fn into_attempt(self, attempt: Attempt) -> BoxAttempt<'a, Response> {
-        // The call may drop the attempt, which then has no error to say that it must not be repeated.
-        let on_timeout = self.replay.on_timeout(&self.setup.judge);
-        let unsafe_after = if on_timeout.reason().is_none() {
-            &[Reason::Timeout][..]
-        } else {
-            &[]
-        };
-        let policy = self.settings.policy().except(unsafe_after);
+        let policy = self.replay.guard(self.settings.policy(), &self.setup.judge);
         BoxAttempt::new(Reported::new(self.attempt(attempt), running_on).guarded_by(policy))
     }
 

@@ -12,6 +12,8 @@ use reqwest::Response;
 pub(crate) struct Setup<'a> {
     pub(crate) judge: Judge<'a>,
     pub(crate) response_hooks: Vec<Arc<dyn Fn(&Response) + Send + Sync + 'a>>,
+    /// Whether other middleware may lie between it and the client.
+    pub(crate) has_layers: bool,
     /// A future completes once, so these are no part of core's settings.
     pub(crate) signals: Vec<Shared<BoxFuture<'a, ()>>>,
 }
@@ -21,6 +23,7 @@ impl<'a> Setup<'a> {
         Self {
             judge,
             response_hooks: Vec::new(),
+            has_layers: false,
             signals: Vec::new(),
         }
     }
@@ -37,6 +40,14 @@ impl fmt::Debug for Setup<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.judge.fmt(f)
     }
+}
+
+/// `settings` over a model call's default limit, which they can replace.
+#[cfg(feature = "llm")]
+pub(crate) fn for_models(settings: &backoff_tokio::Settings) -> backoff_tokio::Settings {
+    backoff_tokio::Settings::new(settings.policy())
+        .attempt_timeout(backoff_llm::ATTEMPT_TIMEOUT)
+        .options_of(settings)
 }
 
 /// A caller's `FnMut`, which runs for one attempt at a time.
@@ -67,6 +78,13 @@ macro_rules! shared_options {
             use futures_util::FutureExt;
             let signal = signal.into_future().map(drop).boxed();
             self.setup.signals.push(signal.shared());
+            self
+        }
+
+        /// Says that sending the request twice does no harm, whatever its method. It is then
+        /// retried after a timeout, a reset or a 5xx too.
+        pub fn safe_to_repeat(mut self) -> Self {
+            self.setup.judge = self.setup.judge.safe_to_repeat();
             self
         }
 
@@ -119,13 +137,6 @@ macro_rules! shared_options {
 /// The further options of the forms that return a response.
 macro_rules! response_options {
     () => {
-        /// Says that sending the request twice does no harm, whatever its method. It is then
-        /// retried after a timeout, a reset or a 5xx too.
-        pub fn safe_to_repeat(mut self) -> Self {
-            self.setup.judge = self.setup.judge.safe_to_repeat();
-            self
-        }
-
         /// Reads a success's body as part of the attempt, so that one cut short is retried, as
         /// [`Reason::StreamIncomplete`](crate::Reason).
         ///

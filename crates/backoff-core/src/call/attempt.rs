@@ -7,6 +7,7 @@ pub struct Attempt {
     pub(crate) number: u32,
     pub(crate) remaining: Option<Duration>,
     pub(crate) target: Option<u16>,
+    pub(crate) follows_timeout: bool,
 }
 
 impl Attempt {
@@ -23,6 +24,13 @@ impl Attempt {
     #[must_use]
     pub const fn remaining(&self) -> Option<Duration> {
         self.remaining
+    }
+
+    /// Whether an earlier attempt of this call was dropped for taking too long, so that what it
+    /// sent may have been done. A write should then not be made again.
+    #[must_use]
+    pub const fn follows_timeout(&self) -> bool {
+        self.follows_timeout
     }
 
     /// The target that a gate chose for it, with [`Admission::GoTo`](crate::gate::Admission).

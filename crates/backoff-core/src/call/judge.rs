@@ -60,6 +60,7 @@ impl<C: Clock, E, O: Options<E>, M: Output<E>> Live<'_, C, E, O, M> {
     #[inline(always)]
     pub(crate) fn judge(&mut self, flight: Option<InFlight>, failure: Failure<E>) -> Judged<E> {
         let is_polling = matches!(failure, Failure::NotReady);
+        let has_timed_out = matches!(failure, Failure::TimedOut { .. });
         let silence = match failure {
             Failure::TimedOut { silence } => silence,
             _ => flight.and(Some(Duration::ZERO)),
@@ -69,6 +70,7 @@ impl<C: Clock, E, O: Options<E>, M: Output<E>> Live<'_, C, E, O, M> {
         let (error, verdict) = self.classify(&flight, failure, &mut earlier);
         if let Some(detail) = self.state.output.detail(Seal) {
             detail.latest = earlier;
+            detail.has_timed_out |= has_timed_out;
         }
         let longest_hint = self.limits_for(verdict.reason()).longest_hint();
         let outcome = match is_polling {

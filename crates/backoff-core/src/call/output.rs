@@ -59,6 +59,8 @@ pub struct Detailed<E> {
     pub(super) latest: Option<E>,
     /// Whether `latest` is the last attempt's.
     fresh: bool,
+    /// Whether any attempt was dropped for taking too long.
+    pub(super) has_timed_out: bool,
     /// When the call began, if it has a `.timeout`.
     pub(super) began: Duration,
     /// Since when its operation has been unable to send.
@@ -77,6 +79,7 @@ impl<E> Detailed<E> {
             verdict: Verdict::retry(Reason::Other).with_fault(Fault::Local),
             latest: None,
             fresh: false,
+            has_timed_out: false,
             began: Duration::ZERO,
             unready_since: Duration::ZERO,
             announced: None,

@@ -56,6 +56,7 @@ where
             number: retries.saturating_add(1),
             remaining: left.map(|left| left.max(LEAST)),
             target: flight.target(),
+            follows_timeout: (self.state.output.detailed(Seal)).is_some_and(|it| it.has_timed_out),
         }
     }
 

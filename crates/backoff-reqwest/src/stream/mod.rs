@@ -8,10 +8,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use backoff_core::stream::retry_stream_on;
+use backoff_http::replay::MAX_REPLAYED_BYTES;
 use backoff_http::{Attempted, Judge, Reported};
 use backoff_llm::{EventKind, ModelStreams};
 use backoff_tokio::options::TypedSettings;
-use backoff_tokio::{Attempt, Progress, Reason, Restartable, Stopped, TokioTimer};
+use backoff_tokio::{Attempt, Policy, Progress, Reason, Restartable, Stopped, TokioTimer};
 use futures_util::future::BoxFuture;
 use futures_util::stream::BoxStream;
 use futures_util::{FutureExt, Stream, StreamExt, TryFutureExt};
@@ -19,7 +20,7 @@ use reqwest::{Client, Request, RequestBuilder};
 
 use self::reader::Reading;
 use crate::attempt::{attempt, into_reqwest, release_if_retried};
-use crate::once::{BoxAttempt, on_its_own};
+use crate::once::{BoxAttempt, may_follow, on_its_own};
 use crate::replay::Replay;
 use crate::secrets::Secrets;
 use crate::setup::{Hook, Setup, shared_options};
@@ -42,25 +43,29 @@ pub struct RetryModelStream<'a, T = ModelEvent> {
     settings: TypedSettings<'a, Error>,
     setup: Setup<'a>,
     reading: Reading<'a>,
-    idle_timeout: Option<Duration>,
+    /// `None` until the caller chooses.
+    idle_timeout: Option<Option<Duration>>,
     item: PhantomData<fn() -> T>,
 }
 
 /// The runtime's stream builder, whose type is too long to return from a function.
 macro_rules! builder {
     ($this:ident) => {{
-        let (policy, once) = $this.replay.limit(*$this.settings.policy());
+        let (policy, upload) = ($this.guard(), $this.replay.gate());
         let (settings, idle) = ($this.settings.clone(), $this.idle_timeout);
         let cancelled = $this.setup.cancelled();
         let mut open = $this.opener();
         let open = move |attempt: Attempt| Reported::new(open(attempt), |events, _| events);
-        retry_stream_on(TokioTimer, policy, open)
-            .gate(once)
+        let stream = retry_stream_on(TokioTimer, policy, open)
             .options_of(settings)
+            .gate(upload)
             .observe(release_if_retried)
             .cancel_on(cancelled)
-            .idle_timeout(idle)
-            .progress(ModelEvent::progress)
+            .progress(ModelEvent::progress);
+        match idle {
+            Some(limit) => stream.idle_timeout(limit),
+            None => stream.stall_timeout(backoff_llm::ATTEMPT_TIMEOUT),
+        }
     }};
 }
 
@@ -73,7 +78,7 @@ impl<'a, T> RetryModelStream<'a, T> {
     /// events, so allow for the longest that the model may think, or add
     /// [`comments_are_heartbeats`](Self::comments_are_heartbeats).
     pub fn idle_timeout(mut self, limit: impl Into<Option<Duration>>) -> Self {
-        self.idle_timeout = limit.into();
+        self.idle_timeout = Some(limit.into());
         self
     }
 
@@ -96,8 +101,12 @@ impl<'a, T> RetryModelStream<'a, T> {
         self
     }
 
+    fn guard(&self) -> Policy {
+        self.replay.guard(self.settings.policy(), &self.setup.judge)
+    }
+
     fn opener(self) -> impl FnMut(Attempt) -> Opening<'a> + Send + use<'a, T> {
-        let (mut replay, idle) = (self.replay, self.idle_timeout);
+        let (mut replay, idle) = (self.replay, self.idle_timeout.flatten());
         let shared = Arc::new((self.client, self.settings, self.setup, self.reading));
         move |this: Attempt| {
             let (request, shared) = (replay.next(), shared.clone());
@@ -108,7 +117,7 @@ impl<'a, T> RetryModelStream<'a, T> {
                 let send = |request: Request| client.execute(request).err_into();
                 let opened = attempt((settings.policy(), setup), request, time_left, send).await;
                 let (reading, judge) = (reading.clone(), setup.judge.clone());
-                let is_safe = settings.policy().allows(Reason::ServerError);
+                let is_safe = settings.policy().allows(Reason::ServerError) && !opened.is_final;
                 opened.map(|it| {
                     Ok(reader::read(
                         into_reqwest(it?),
@@ -129,7 +138,7 @@ impl<'a> RetryModelStream<'a> {
         let (client, request) = builder.build_split();
         Self {
             client,
-            replay: Replay::new(request),
+            replay: Replay::new(request.map_err(Error::from), MAX_REPLAYED_BYTES),
             settings,
             setup: Setup::new(Judge::with_dialect(&ModelStreams)),
             reading: Reading::default(),
@@ -173,8 +182,14 @@ impl<'a> RetryModelStream<'a> {
         self,
         attempt: Attempt,
     ) -> Result<impl Stream<Item = Result<(ModelEvent, Progress), Error>> + Send + 'a, Error> {
-        let settings = self.settings.clone();
-        let events = on_its_own(&settings, self.opener()(attempt).await)?;
+        may_follow(attempt, &self.guard())?;
+        let mut settings = self.settings.clone();
+        let opened = self.opener()(attempt).await;
+        let is_final = opened.is_final;
+        let events = on_its_own(&settings, opened)?;
+        if is_final {
+            settings = TypedSettings::new(settings.policy().only(&[]));
+        }
         Ok(events.map(move |item| {
             let event = on_its_own(&settings, item.into())?;
             let progress = event.progress();
@@ -185,7 +200,7 @@ impl<'a> RetryModelStream<'a> {
     /// As [`open_once`](Self::open_once), for an operation to return as it is. The call that runs it
     /// then obeys this policy's guards, and tells its own gates of the quotas.
     pub fn into_attempt(self, attempt: Attempt) -> BoxAttempt<'a, Events<'a>> {
-        let policy = *self.settings.policy();
+        let policy = self.guard();
         let opening = Reported::new(self.opener()(attempt), |events, _| events);
         BoxAttempt::new(opening.guarded_by(policy))
     }

@@ -76,7 +76,7 @@ async fn a_rate_limit_behind_a_redirect_does_not_repeat_the_post() {
     assert_eq!(server.calls(), 2);
 }
 
-/// The documented limit. If reqwest starts to name the URL that failed, it can be lifted.
+/// If reqwest starts to name the URL that failed, `Redirects` need not watch the body.
 #[tokio::test]
 async fn reqwest_hides_that_a_refused_connection_followed_a_redirect() {
     let socket = tokio::net::TcpSocket::new_v4().unwrap();
@@ -89,10 +89,14 @@ async fn reqwest_hides_that_a_refused_connection_followed_a_redirect() {
 }
 
 #[tokio::test]
-async fn a_body_that_cannot_be_replayed_is_sent_once_for_its_real_result() {
+async fn a_body_too_large_to_replay_is_sent_once_for_its_real_result() {
     for status in [200, 429] {
         let server = after(Reply::status(status).body("real"));
-        let response = streamed_post(&server).retry(QUICK).await.unwrap();
+        let response = streamed_post(&server)
+            .retry(QUICK)
+            .replay_body(7)
+            .await
+            .unwrap();
         assert_eq!(response.status(), status);
         assert_eq!(response.text().await.unwrap(), "real");
         assert_eq!(server.received()[0].body, "question");
@@ -101,12 +105,12 @@ async fn a_body_that_cannot_be_replayed_is_sent_once_for_its_real_result() {
 }
 
 #[tokio::test]
-async fn a_stream_whose_body_cannot_be_replayed_is_opened_once() {
+async fn a_stream_whose_body_is_streamed_is_opened_again_with_it() {
     let server = Server::script([Reply::events("")]);
     let request = streamed_post(&server).retry_model_stream(QUICK);
     let stopped = request.restartable().into_stream().next().await.unwrap();
     assert_eq!(stopped.unwrap_err().stop(), Stop::Exhausted);
-    assert_eq!(server.calls(), 1);
+    assert_eq!(server.received()[2].body, "question");
 }
 
 #[tokio::test]
@@ -131,15 +135,18 @@ async fn a_post_that_is_too_large_only_for_now_is_sent_again_after_the_hint() {
 }
 
 #[tokio::test]
-async fn no_option_sends_a_body_that_cannot_be_replayed_again() {
+async fn no_option_sends_a_body_too_large_to_replay_again() {
     let server = Server::script([Reply::status(429)]);
-    let request = || streamed_post(&server).retry(QUICK);
+    let request = || streamed_post(&server).retry(QUICK).replay_body(7);
     for request in [
         request().policy_for(Reason::RateLimited, QUICK),
         request().reset_after(crate::ms(0)),
     ] {
         let response = request.await.unwrap();
-        assert_eq!(response.extensions().get(), Some(&Stop::Exhausted));
+        assert!(matches!(
+            response.extensions().get(),
+            Some(Stop::Refused(_))
+        ));
     }
     assert_eq!(server.calls(), 2);
 }

@@ -40,8 +40,8 @@ impl<B> Failed<B> {
         Classified::new(Self::Reply(Box::new(response), summary), verdict)
     }
 
-    pub(super) fn timed_out(exchange: &Exchange<'_>) -> Failure<B> {
-        Self::error(Elapsed::new(), exchange.timed_out())
+    pub(super) fn timed_out(verdict: Verdict) -> Failure<B> {
+        Self::error(Elapsed::new(), verdict)
     }
 }
 
@@ -70,7 +70,9 @@ pub(super) async fn http_attempt<B: Body<Error: Into<BoxError> + Send> + Unpin +
                 let summary = format!("HTTP {}", response.status());
                 Failed::reply(*response, summary, verdict)
             }
-            (verdict, backoff_http::Failed::Transport(error)) => Failed::error(error.0, verdict),
+            (verdict, backoff_http::Failed::Transport(error)) => {
+                Failed::error(error.error, verdict)
+            }
         })
     })
 }

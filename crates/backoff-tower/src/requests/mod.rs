@@ -1,9 +1,8 @@
 //! The types of [`RetryLayer::http`]: how a request is sent again, and how its reply is judged.
 
 pub(crate) mod call;
+mod failed_reply;
 mod future;
-mod recording;
-pub(crate) mod replay;
 #[cfg(feature = "reqwest")]
 mod sdk;
 mod service;
@@ -13,8 +12,10 @@ use std::error::Error;
 
 use backoff_core::{Settings, Verdict};
 use backoff_http::Judge;
+pub(crate) use backoff_http::replay;
 #[doc(no_inline)]
 pub use backoff_http::{ReadAhead, Reply, ReplyKind};
+pub use failed_reply::FailedReply;
 pub use future::ResponseFuture;
 pub use replay::ReplayBody;
 #[cfg(feature = "reqwest")]
@@ -48,7 +49,8 @@ impl RetryLayer<Http> {
     ///
     /// A call ends with its last response, whatever the status, or with its last error, boxed. If
     /// it has neither, the error is an [`Interrupted`](crate::Interrupted). A response that failed
-    /// has the [`Stop`](crate::Stop) in its extensions.
+    /// has the [`Stop`](crate::Stop) in its extensions. A 2xx that was judged a failure is an error,
+    /// a [`FailedReply`].
     ///
     /// The inner service gets a [`ReplayBody`], so let the compiler infer a hyper client's body
     /// type. For a client that already has one, see [`clone_bodies`](Self::clone_bodies).
@@ -57,11 +59,18 @@ impl RetryLayer<Http> {
     }
 
     /// As [`http`](Self::http), by the rules of `backoff-llm`: an error's body counts, and so does
-    /// an error in a 200. Every request is taken to be safe to repeat. A streamed answer is retried
-    /// only until its headers arrive.
+    /// an error in a 200. A POST whose path is one of inference counts as safe to repeat. A streamed
+    /// answer is retried only until its headers arrive. An attempt has 600 seconds, unless
+    /// `.attempt_timeout` says otherwise.
     #[cfg(feature = "llm")]
     pub fn model_calls(policy: impl Into<Settings>) -> Self {
-        Self::judged_by(Judge::with_dialect(&backoff_llm::ModelCalls), policy.into())
+        let settings: Settings = policy.into();
+        let defaults =
+            Settings::new(settings.policy()).attempt_timeout(backoff_llm::ATTEMPT_TIMEOUT);
+        Self::judged_by(
+            Judge::with_dialect(&backoff_llm::ModelApi),
+            defaults.options_of(settings),
+        )
     }
 
     fn judged_by(judge: Judge<'static>, options: Settings) -> Self {

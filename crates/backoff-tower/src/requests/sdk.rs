@@ -1,19 +1,19 @@
 //! The service for an SDK that sends through reqwest, and can build each request again.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Context, Poll};
 
 use backoff_core::gate::Gates;
-use backoff_core::{Attempt, Fault, Settings, Verdict};
+use backoff_core::{Attempt, Fault, Reason, Settings, Verdict};
 use backoff_http::{Reported, until_body_ends};
-use backoff_reqwest::into_http;
-use http::{HeaderMap, Method};
+use backoff_reqwest::Redirects;
 use reqwest::{Body, Request, Response};
 use tower::{BoxError, Service};
 
 use super::Http;
 use super::call::{Call, Failed, Failure, http_attempt};
+use super::failed_reply::unless_hidden;
 use super::future::ResponseFuture;
 use super::transport::Transport;
 use crate::error::last_error;
@@ -62,30 +62,41 @@ where
         let (rules, build) = (self.kind.judge.clone(), self.kind.bodies.0.clone());
         ResponseFuture::new(async move {
             let rules = &rules;
+            // Only a request that has been built can say what its timeout would mean.
+            let on_timeout = &Mutex::new(Verdict::retry(Reason::Timeout));
+            let on_timeout = move || on_timeout.lock().unwrap_or_else(PoisonError::into_inner);
             let attempt = move |service: Result<S, Failure<_>>, attempt: Attempt| {
                 let built = build(recipe.clone());
                 let made = async move {
                     let request = built.await.map_err(|error| Failed::error(error, UNBUILT));
-                    let (mut service, request) = match (service, request) {
+                    let (mut service, mut request) = match (service, request) {
                         (Ok(service), Ok(request)) => (service, request),
                         (Err(failure), _) | (_, Err(failure)) => return Err(failure).into(),
                     };
-                    let exchange = rules.exchange(request.method(), request.headers());
-                    let (url, sending) = (request.url().clone(), service.call(request));
-                    let sent =
-                        async { Ok(into_http(sending.await.map_err(Transport::from)?, url)) };
+                    let (method, path) = (request.method(), request.url().path());
+                    let exchange = rules.exchange_at(method, path, request.headers());
+                    *on_timeout() = exchange.timed_out();
+                    let mut redirects = Redirects::of(&mut request, true);
+                    let sending = service.call(request);
+                    let sent = async move {
+                        let followed = redirects.follow(sending).await;
+                        followed.map_err(|error| Transport {
+                            error: error.into(),
+                            may_follow_redirect: redirects.may_have_happened(),
+                        })
+                    };
                     http_attempt(exchange, sent, attempt).await
                 };
                 Reported::new(made, |response, reporter| {
                     until_body_ends(response, reporter, |_| None)
                 })
             };
-            // A model call is safe to repeat, whichever request it was that timed out.
-            let any = rules.exchange(&Method::POST, &HeaderMap::new());
             let outcome = call
-                .run(Gates::new(), || Failed::timed_out(&any), attempt)
+                .run(Gates::new(), || Failed::timed_out(*on_timeout()), attempt)
                 .await;
-            Ok(outcome.map_err(last_error)??.map(Body::wrap).into())
+            Ok(unless_hidden(outcome.map_err(last_error)??)?
+                .map(Body::wrap)
+                .into())
         })
     }
 }

@@ -10,6 +10,7 @@ use http_body::Body;
 use tower::{BoxError, Service};
 
 use super::call::{Call, Failed, Failure, http_attempt};
+use super::failed_reply::unless_hidden;
 use super::future::ResponseFuture;
 use super::replay::{Replay, ReplayBody};
 use super::transport::Transport;
@@ -80,7 +81,7 @@ where
     Answer: Body<Error: Into<BoxError> + Send> + Unpin + Send + 'static,
 {
     let (rules, head) = (&rules, &head);
-    let exchange = move || rules.exchange(&head.method, &head.headers);
+    let exchange = move || rules.exchange_at(&head.method, head.uri.path(), &head.headers);
     let attempt = move |service: Result<S, Failure<_>>, attempt: Attempt| {
         let request = Request::from_parts(head.clone(), body());
         let made = async move {
@@ -100,7 +101,11 @@ where
         })
     };
     let outcome = call
-        .run(replay, || Failed::timed_out(&exchange()), attempt)
+        .run(
+            replay,
+            || Failed::timed_out(exchange().timed_out()),
+            attempt,
+        )
         .await;
-    outcome.map_err(last_error)?
+    unless_hidden(outcome.map_err(last_error)??)
 }

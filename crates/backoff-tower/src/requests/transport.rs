@@ -10,25 +10,31 @@ use tower::load_shed::error::Overloaded;
 use crate::error::classify_layer;
 
 /// An error of the inner service, or of its response's body.
-pub(crate) struct Transport(pub(crate) BoxError);
+pub(crate) struct Transport {
+    pub(crate) error: BoxError,
+    pub(crate) may_follow_redirect: bool,
+}
 
 impl<E: Into<BoxError>> From<E> for Transport {
     fn from(error: E) -> Self {
-        Self(error.into())
+        Self {
+            error: error.into(),
+            may_follow_redirect: false,
+        }
     }
 }
 
 impl TransportError for Transport {
     fn as_error(&self) -> &(dyn Error + 'static) {
-        &*self.0
+        &*self.error
     }
 
     fn usual_verdict(&self) -> Verdict {
-        classify(&*self.0)
+        classify(&*self.error)
     }
 
     fn was_never_processed(&self) -> bool {
-        was_not_sent(&*self.0)
+        !self.may_follow_redirect && was_not_sent(&*self.error)
     }
 }
 

@@ -1,6 +1,7 @@
 //! `RetryLayer::model_sdk`, with a URL for the SDK's recipe. `backoff-sdks` has the real SDKs.
 
 use backoff_mock::{Ending, Reply, Server};
+use backoff_tower::requests::FailedReply;
 use backoff_tower::{BoxError, RetryLayer};
 use reqwest::{Client, Method, Request, Response};
 use tower::{Layer, ServiceExt};
@@ -34,19 +35,14 @@ async fn request_is_built_again_and_the_response_is_as_it_came() {
 async fn stored_job_that_failed_is_an_answer() {
     let job =
         r#"{"id":"resp_1","object":"response","status":"failed","error":{"code":"server_error"}}"#;
-    for (method, calls) in [(Method::GET, 1), (Method::POST, 3)] {
-        let server = Server::script([Reply::json(200, job)]);
-        assert_eq!(
-            send(method, server.url())
-                .await
-                .unwrap()
-                .text()
-                .await
-                .unwrap(),
-            job
-        );
-        assert_eq!(server.calls(), calls);
-    }
+    let server = Server::script([Reply::json(200, job)]);
+    let fetched = send(Method::GET, server.url()).await.unwrap();
+    assert_eq!((&*fetched.text().await.unwrap(), server.calls()), (job, 1));
+
+    let server = Server::script([Reply::json(200, job)]);
+    let error = send(Method::POST, server.url()).await.unwrap_err();
+    let reply = error.downcast_ref::<FailedReply>().unwrap().response();
+    assert_eq!((&reply.body()[..], server.calls()), (job.as_bytes(), 3));
 }
 
 #[tokio::test]

@@ -3,6 +3,7 @@
 use core::marker::PhantomData;
 use core::time::Duration;
 
+use super::idle::Idle;
 use futures_core::Stream;
 
 use super::completion::Completion;
@@ -32,7 +33,7 @@ where
     RetryStream::new(
         Driver::new(timer, policy),
         Flow::new(Once(open), (), ()),
-        None,
+        Idle::always(None),
     )
 }
 
@@ -54,7 +55,7 @@ where
     A: FnMut(&mut C, &V),
 {
     let flow = Flow::new(Resume::new(cursor, open, advance), (), ());
-    RetryStream::new(Driver::new(timer, policy), flow, None)
+    RetryStream::new(Driver::new(timer, policy), flow, Idle::always(None))
 }
 
 /// A retried stream of `Result<V, E>`: add options, then call [`into_stream`](Self::into_stream).
@@ -64,7 +65,7 @@ where
 pub struct RetryStream<T, V, E, F, O = &'static Policy, M = Plain, W = ()> {
     driver: Driver<T, O, M, W>,
     flow: F,
-    idle: Option<Duration>,
+    idle: Idle,
     items: PhantomData<fn() -> Result<V, E>>,
 }
 
@@ -80,8 +81,19 @@ impl<T: Timer, V, E, Fl, O, M, W> RetryStream<T, V, E, Fl, O, M, W> {
         mut self,
         limit: impl Into<Option<Duration>>,
     ) -> RetryStream<T, V, E, Fl, O, Detailed<E>, Alarm<W, T::Sleep>> {
-        self.idle = limit.into();
+        self.idle = Idle::always(limit.into());
         self.map(|o, _, w| (o, Detailed::new(), Alarm::new(w)))
+    }
+
+    /// As [`idle_timeout`](Self::idle_timeout), but only once an attempt has committed, which is where
+    /// `.attempt_timeout` ends. The later of the two replaces the earlier.
+    pub fn stall_timeout(
+        self,
+        limit: impl Into<Option<Duration>>,
+    ) -> RetryStream<T, V, E, Fl, O, Detailed<E>, Alarm<W, T::Sleep>> {
+        let mut stream = self.idle_timeout(limit);
+        stream.idle.before_commit = None;
+        stream
     }
 
     /// Waits on another timer, such as a test's `ManualClock`. Put it before the timeouts.
@@ -89,7 +101,7 @@ impl<T: Timer, V, E, Fl, O, M, W> RetryStream<T, V, E, Fl, O, M, W> {
         RetryStream::new(self.driver.with_timer(timer), self.flow, self.idle)
     }
 
-    const fn new(driver: Driver<T, O, M, W>, flow: Fl, idle: Option<Duration>) -> Self {
+    const fn new(driver: Driver<T, O, M, W>, flow: Fl, idle: Idle) -> Self {
         Self {
             driver,
             flow,

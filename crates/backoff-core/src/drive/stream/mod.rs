@@ -4,6 +4,7 @@
 mod builder;
 pub(crate) mod completion;
 pub(crate) mod flow;
+mod idle;
 mod methods;
 mod poll;
 pub(crate) mod preamble;

@@ -2,13 +2,13 @@
 
 use core::pin::Pin;
 use core::task::{Context, Poll, ready};
-use core::time::Duration;
 
 use futures_core::Stream;
 use pin_project_lite::pin_project;
 
 use super::completion::Completion;
 use super::flow::{Ending, Flow, Next, between_items};
+use super::idle::Idle;
 use super::preamble::Hold;
 use super::source::Source;
 use crate::call::{AttemptFuture, InFlight};
@@ -28,7 +28,7 @@ pin_project! {
         #[pin]
         driver: Driver<T, O, M, W>,
         flow: F,
-        idle: Option<Duration>,
+        idle: Idle,
     }
 }
 
@@ -44,7 +44,7 @@ pin_project! {
 }
 
 impl<T: Timer, F, Fut, S, O, M, W> Retried<T, F, Fut, S, O, M, W> {
-    pub(super) const fn new(driver: Driver<T, O, M, W>, flow: F, idle: Option<Duration>) -> Self {
+    pub(super) const fn new(driver: Driver<T, O, M, W>, flow: F, idle: Idle) -> Self {
         Self {
             driver,
             flow,
@@ -136,15 +136,14 @@ fn poll_open<T: Timer, S, E, O: Options<E>, M: Output<E>, W: Watch<T::Sleep>>(
         Pin<&mut impl AttemptFuture<Output = Result<S, E>>>,
         &mut InFlight,
     ),
-    idle: Option<Duration>,
+    idle: Idle,
     driver: &mut Parts<'_, T, E, O, M, W>,
     cx: &mut Context<'_>,
 ) -> Poll<Result<S, Setback<E>>> {
     interruption(driver, cx).map_or(Ok(()), Err)?;
     match driver.call().poll_attempt((open, flight), cx) {
-        Poll::Pending => {
-            (driver.poll_expiry(flight, idle, cx)).map(|it| Err(Setback::expired(it, None)))
-        }
+        Poll::Pending => (driver.poll_expiry(flight, idle.before_commit, cx))
+            .map(|it| Err(Setback::expired(it, None))),
         opened => opened.map_err(Setback::error),
     }
 }
@@ -153,7 +152,7 @@ fn poll_open<T: Timer, S, E, O: Options<E>, M: Output<E>, W: Watch<T::Sleep>>(
 fn poll_item<T: Timer, Src: Source<V>, V, E, O: Options<E>, M: Output<E>, W: Watch<T::Sleep>>(
     (mut stream, flight): (Pin<&mut impl Stream<Item = Result<V, E>>>, &mut InFlight),
     flow: &mut Flow<Src, impl Hold<V>, impl Completion<V>>,
-    idle: Option<Duration>,
+    idle: Idle,
     driver: &mut Parts<'_, T, E, O, M, W>,
     cx: &mut Context<'_>,
 ) -> Poll<Result<Src::Item, Ending<E>>> {
@@ -182,6 +181,7 @@ fn poll_item<T: Timer, Src: Source<V>, V, E, O: Options<E>, M: Output<E>, W: Wat
             Poll::Ready(Some(Err(error))) => break Some(Setback::error(error)),
             Poll::Ready(None) => break None,
             Poll::Pending => {
+                let idle = idle.limit(flow.committed);
                 let expiry = ready!(driver.poll_expiry(flight, idle, cx));
                 break Some(Setback::expired(expiry, idle.filter(|_| flow.committed)));
             }

@@ -9,6 +9,7 @@ mod grpc_repeats;
 mod layers;
 mod options;
 mod readiness;
+mod repeats;
 
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, LazyLock, Mutex};

@@ -10,7 +10,7 @@ use http_body::Frame;
 /// and the buffers that those keep alive, would outweigh the limit.
 const LEAST_SHARED_BYTES: usize = 4096;
 
-pub(super) struct Recording {
+pub(crate) struct Recording {
     chunks: Vec<Bytes>,
     /// The small chunks that came after `chunks`.
     tail: BytesMut,
@@ -19,7 +19,7 @@ pub(super) struct Recording {
 }
 
 impl Recording {
-    pub(super) fn new(max_bytes: usize) -> Self {
+    pub(crate) fn new(max_bytes: usize) -> Self {
         Self {
             chunks: Vec::new(),
             tail: BytesMut::new(),
@@ -29,7 +29,7 @@ impl Recording {
     }
 
     /// `None` if `frame` takes it past its limit.
-    pub(super) fn with(mut self, frame: &Frame<Bytes>) -> Option<Self> {
+    pub(crate) fn with(mut self, frame: &Frame<Bytes>) -> Option<Self> {
         let Some(data) = frame.data_ref() else {
             self.trailers = frame.trailers_ref().cloned();
             return Some(self);
@@ -44,7 +44,7 @@ impl Recording {
         Some(self)
     }
 
-    pub(super) fn frames(&mut self) -> VecDeque<Frame<Bytes>> {
+    pub(crate) fn frames(&mut self) -> VecDeque<Frame<Bytes>> {
         self.close_tail();
         let data = self.chunks.iter().cloned().map(Frame::data);
         let trailers = self.trailers.clone().map(Frame::trailers);

@@ -6,19 +6,19 @@
 use std::collections::VecDeque;
 use std::fmt;
 use std::pin::Pin;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker, ready};
 
 use backoff_core::gate::{Admission, Ask, Report};
 use backoff_core::{Gate, Stop};
 use bytes::{Buf, Bytes};
 use http_body::{Body, Frame, SizeHint};
-use tower::BoxError;
 
-use super::recording::Recording;
+use crate::body::{BoxError, lock};
+use crate::recording::Recording;
 
 /// As much as a gRPC server takes in one message by default.
-pub(crate) const MAX_REPLAYED_BYTES: usize = 4 * 1024 * 1024;
+pub const MAX_REPLAYED_BYTES: usize = 4 * 1024 * 1024;
 
 const TOO_LARGE: &str = "the request's body is too large to send again";
 const BROKEN: &str = "the request's body failed";
@@ -26,7 +26,7 @@ const SUPERSEDED: &str = "the request's body was taken over by a retry";
 
 /// One call's body. It is the call's last gate, and refuses a retry that could not send all of it.
 /// The verdict stays as it is, so a throttle still hears of a 429 that is not retried.
-pub(crate) struct Replay<B> {
+pub struct Replay<B> {
     shared: Arc<Mutex<Shared<B>>>,
     /// Every attempt is framed as the first was. An exact length would lose HTTP/1 its trailers.
     size: (u64, Option<u64>),
@@ -57,12 +57,9 @@ impl<B: Body> Source<B> {
     }
 }
 
-fn lock<B>(shared: &Mutex<Shared<B>>) -> MutexGuard<'_, Shared<B>> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl<B: Body> Replay<B> {
-    pub(crate) fn new(body: B, max_bytes: usize) -> Self {
+    /// Records up to `max_bytes` of `body`.
+    pub fn new(body: B, max_bytes: usize) -> Self {
         let size = (body.size_hint().lower(), body.size_hint().upper());
         let is_too_large = size.0 > max_bytes as u64;
         let shared = Shared {
@@ -80,7 +77,8 @@ impl<B: Body> Replay<B> {
     }
 
     /// The whole body, for the next attempt.
-    pub(crate) fn body(&self) -> ReplayBody<B> {
+    #[must_use]
+    pub fn body(&self) -> ReplayBody<B> {
         let mut shared = lock(&self.shared);
         let recorded = shared.recording.as_mut().map(Recording::frames);
         let recorded = recorded.unwrap_or_default();
@@ -95,7 +93,7 @@ impl<B: Body> Replay<B> {
     }
 
     /// The request reached a server. A body that is known to be too large has had its one try.
-    pub(crate) fn was_answered(&self) {
+    pub fn was_answered(&self) {
         if self.is_too_large {
             lock(&self.shared).recording = None;
         }
@@ -125,6 +123,12 @@ impl<B> Gate for Replay<B> {
     }
 
     fn end(&self, (): &mut (), _: &Report<'_>) {}
+}
+
+impl<B> fmt::Debug for Replay<B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Replay").finish_non_exhaustive()
+    }
 }
 
 /// The last attempt's body can go on for hours, and keeps nothing.
@@ -163,7 +167,7 @@ impl<B: Body<Error: Into<BoxError>>> Shared<B> {
     }
 }
 
-/// The body that the inner service gets in place of a `B`: the same bytes and trailers.
+/// The body that an attempt sends in place of a `B`: the same bytes and trailers.
 ///
 /// If a retry takes over while it is being sent, it fails. It never ends early.
 pub struct ReplayBody<B> {
