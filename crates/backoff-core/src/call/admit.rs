@@ -57,6 +57,7 @@ impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
             return self.queue(admission, ask.time_left).map(Turn::Wait);
         }
         if was_queued && !can_send() {
+            self.gates().each(|gate| gate.set_aside());
             return Ok(self.await_operation());
         }
         let target = match admission {

@@ -32,6 +32,8 @@ enum Standing {
     /// A `Permit` owes it that.
     #[cfg(feature = "std")]
     Detached,
+    /// It admitted an attempt that could not be sent yet. However that ends, it was not made.
+    Unused,
 }
 
 impl<P: Default> Passage<P> {
@@ -69,6 +71,14 @@ impl<G: Gate + ?Sized> AtGate<'_, G> {
         all
     }
 
+    #[inline(always)]
+    fn return_unused(&mut self, clock: Option<&dyn Clock>) {
+        if *self.standing == Standing::Unused {
+            *self.standing = Standing::Holding;
+            (self.gate).end(self.pass, &Report::new(Outcome::NotMade, clock));
+        }
+    }
+
     #[cfg(feature = "std")]
     pub(super) fn end_if_running(&mut self, report: &Report<'_>) {
         if let Standing::Admitted { .. } = self.standing {
@@ -84,6 +94,8 @@ pub(crate) trait AnyPassage {
     fn admit(&mut self, ask: &Ask<'_>) -> Admission;
     /// One of the call's gates did not say `Go`, so the caller waits at that one alone.
     fn stand_back(&mut self, clock: &dyn Clock);
+    /// The attempt that was admitted waits for its operation, and will ask again.
+    fn set_aside(&mut self);
     fn chose_target(&self) -> bool;
     fn hear_reply(&mut self, quotas: &[Quota], clock: &dyn Clock);
     #[cfg(any(feature = "std", feature = "stream"))]
@@ -138,6 +150,12 @@ impl<G: Gate + ?Sized> AnyPassage for AtGate<'_, G> {
         }
     }
 
+    fn set_aside(&mut self) {
+        if let Standing::Admitted { .. } = *self.standing {
+            *self.standing = Standing::Unused;
+        }
+    }
+
     fn chose_target(&self) -> bool {
         *self.standing == Standing::Admitted { chose_target: true }
     }
@@ -165,6 +183,7 @@ impl<G: Gate + ?Sized> AnyPassage for AtGate<'_, G> {
 
     #[inline(always)]
     fn end(&mut self, report: &Report<'_>) {
+        self.return_unused(report.clock);
         // The standing changes first, so that a gate that panics is not told again by the drop.
         match (*self.standing, report.outcome()) {
             (Standing::Admitted { .. }, outcome) => {
@@ -186,6 +205,7 @@ impl<G: Gate + ?Sized> AnyPassage for AtGate<'_, G> {
 
     #[inline(always)]
     fn leave(&mut self) {
+        self.return_unused(None);
         match core::mem::take(self.standing) {
             Standing::Admitted { .. } => {
                 let report = Report::new(Outcome::Abandoned(None), None);

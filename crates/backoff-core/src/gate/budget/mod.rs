@@ -10,7 +10,7 @@ use balance::TOKEN;
 use floor::Floor;
 
 use super::{Admission, Ask, Gate, GateError, Outcome, Report};
-use crate::failure::Stop;
+use crate::failure::{Fault, Stop};
 use crate::time::Clock;
 
 /// Bounds the retries of all the calls that share it, so that an outage is not multiplied.
@@ -197,6 +197,9 @@ impl Gate for Budget {
 
     #[inline]
     fn overhear(&self, pass: &mut BudgetPass, report: &Report<'_>) {
-        self.end(pass, report);
+        // A retry that was never sent stays paid for, so that `leave` gives its token back.
+        if !matches!(report.outcome(), Outcome::Failed(it) if it.fault() == Fault::Local) {
+            self.end(pass, report);
+        }
     }
 }

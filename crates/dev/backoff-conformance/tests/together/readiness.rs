@@ -90,6 +90,39 @@ fn attempt_that_times_out_before_it_is_sent_is_retried_and_blames_no_server() {
 }
 
 #[test]
+fn retry_that_is_never_sent_costs_no_token_and_no_request() {
+    paused(|| async {
+        // Its turn at the throttle comes after 2 s. It gives up before that, or after, or is dropped.
+        for (taken_at, limit) in [(500, Some(ms(200))), (1500, Some(ms(200))), (1500, None)] {
+            let (inner, arrivals) = server(|| async {
+                let mut answer = success();
+                *answer.status_mut() = http::StatusCode::BAD_GATEWAY;
+                answer
+            });
+            let inner = BoxCloneService::new(ConcurrencyLimit::new(inner, 1));
+            let other_caller = async {
+                sleep(ms(taken_at)).await;
+                let _capacity = inner.clone().ready_oneshot().await.unwrap();
+                sleep(secs(3)).await;
+            };
+            let budget = Arc::new(backoff_tokio::Budget::new(10, 0.0));
+            let throttle = Arc::new(Throttle::new().max_requests(1, secs(2)));
+            let settings = Settings::new(SLOW.max_attempts(2)).attempt_timeout(limit);
+            let settings = settings.budget(budget.clone()).throttle(throttle.clone());
+            let call = Kind::Get.around(settings, inner.clone()).oneshot(());
+            let ended = async {
+                _ = tokio::time::timeout(ms(2500), call).await;
+                sleep(secs(1)).await;
+                throttle.expected_wait(1, &TokioTimer)
+            };
+            let wait = join(ended, other_caller).await.0;
+            let left = (arrivals.count(), budget.available(), wait);
+            assert_eq!(left, (1, 10, ms(0)), "{taken_at}, {limit:?}");
+        }
+    });
+}
+
+#[test]
 fn more_calls_than_a_buffer_holds_can_begin_before_any_is_polled() {
     paused(|| async {
         for kind in Kind::ALL {
