@@ -187,7 +187,7 @@ impl Circuit {
                 })
             }),
             Phase::Open(probing) => {
-                (probing.end(ticket, sign, set)).then(|| Phase::Closed(Ledger::new()))
+                (probing.end(ticket, sign, now, set)).then(|| Phase::Closed(Ledger::new()))
             }
         };
         if let Some(next) = next {
@@ -199,7 +199,7 @@ impl Circuit {
 
 impl Probing {
     /// Whether the probe shows that the server is back. A slow one may, after later ones began.
-    fn end(&mut self, probe: Ticket, sign: Sign, set: &Thresholds) -> bool {
+    fn end(&mut self, probe: Ticket, sign: Sign, now: Duration, set: &Thresholds) -> bool {
         match sign {
             Sign::Answered => self.answers += 1,
             Sign::Failed => (self.answers, self.proven_at) = (0, None),
@@ -212,7 +212,9 @@ impl Probing {
                 Sign::Answered => self.due = probe.began,
                 // Not at once: callers that all give up on a hung server would each be a probe.
                 Sign::Dropped => self.due = probe.began.saturating_add(set.first_pause),
-                Sign::Running | Sign::Succeeded | Sign::Failed => {}
+                // Or else a lone caller, whose probe outlasted the pause, would make nothing but probes.
+                Sign::Failed => self.due = self.due.max(now.saturating_add(set.first_pause)),
+                Sign::Running | Sign::Succeeded => {}
             }
         }
         sign == Sign::Succeeded || self.answers == ANSWERS_TO_CLOSE

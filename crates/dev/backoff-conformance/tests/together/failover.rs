@@ -160,6 +160,26 @@ fn streams_return_to_a_target_that_heals_though_none_of_them_ends() {
 }
 
 #[test]
+fn lone_caller_leaves_a_target_that_hangs_for_longer_than_the_pause_between_probes() {
+    paused(|| async {
+        let (failover, hung) = (two_targets(0, 1), &Arrivals::default());
+        for _ in 0..200 {
+            let call = failover.retry_on(TokioTimer, SLOW, |target, _| async move {
+                if **target == 0 {
+                    hung.add();
+                    pending::<()>().await;
+                }
+                sleep(ms(50)).await;
+                Ok::<_, Reason>(())
+            });
+            call.attempt_timeout(secs(5)).await.unwrap();
+        }
+        println!("a lone caller: {} of 200 calls hung", hung.count());
+        assert!(hung.count() <= 20, "{} hung", hung.count());
+    });
+}
+
+#[test]
 fn calls_whose_timeout_ends_them_leave_a_target_that_hangs() {
     paused(|| async {
         for healthy_for in [secs(0), secs(5)] {
