@@ -6,15 +6,12 @@ use std::time::Duration;
 
 use backoff_core::options::{Alarm, Detailed, Options};
 use backoff_core::stream::{Flow, Once, ProgressBy, RetryStream, Stream};
-use backoff_core::{
-    AsPolicy, Attempt, Classify, Event, Policy, Progress, Reason, Retrying, Timer, Verdict,
-};
+use backoff_core::{AsPolicy, Attempt, Classify, Event, Policy, Progress, Reason, Retrying, Timer};
 use backoff_reqwest::backoff_tokio::TokioTimer;
-use backoff_reqwest::reqwest::header::CONTENT_TYPE;
 use backoff_reqwest::reqwest::{RequestBuilder, Response, StatusCode};
 use backoff_reqwest::{
-    BoxAttempt, Cause, Error, MODEL_ATTEMPT_TIMEOUT, ModelEvent, Reply, ReplyKind, RetryExt,
-    RetryModelStream, RetryRequest,
+    BoxAttempt, Cause, Error, MODEL_ATTEMPT_TIMEOUT, ModelEvent, RetryExt, RetryModelStream,
+    RetryRequest,
 };
 
 use crate::answer::Answer;
@@ -38,8 +35,7 @@ type Opening<T, B> = crate::stream::Opening<BoxAttempt<'static, Events>, T, ByCa
 
 /// A request for one target: a `RequestBuilder`, or what `.retry_model_call` or
 /// `.retry_model_stream` makes of one, in order to overrule how its replies are judged. Of the policy
-/// that those are given only its `only` and `except` are used, and it is for their `.classify_reply` to fail a whole answer
-/// that is a redirect or a web page.
+/// that those are given only its `only` and `except` are used.
 pub trait ModelRequest<Form> {
     /// The request, ready for one attempt.
     fn into_form(self) -> Form;
@@ -48,10 +44,6 @@ pub trait ModelRequest<Form> {
 impl ModelRequest<RetryRequest<'static>> for RequestBuilder {
     fn into_form(self) -> RetryRequest<'static> {
         self.retry_model_call(Policy::MODEL_CALL)
-            .classify_reply(|reply, ours| match ours {
-                ReplyKind::Success if is_stray(reply) => ReplyKind::Failure(Verdict::PERMANENT),
-                _ => ours,
-            })
     }
 }
 
@@ -81,7 +73,7 @@ impl<T, B: Overrule<Error>> Failover<T, B> {
     /// | --- | --- |
     /// | Any that is worth a retry | `Target` |
     /// | `SpentQuota`, `BadKey` | `Rest`, for 30 seconds, or 2 for a key that is only forbidden (403) |
-    /// | `ContextTooLong`, `UnknownModel` | `Mismatch` |
+    /// | `ContextTooLong`, `UnknownModel`, `UnservedRegion` | `Mismatch` |
     /// | `BadRequest` with a status about the address: 404, 405, 407, 410, 421, 426, 451 | `Mismatch` |
     /// | Any other `BadRequest`, and `RefusedContent` | `Request` |
     /// | Any other, such as a bad certificate, a redirect or a web page | `Mismatch` |
@@ -188,21 +180,12 @@ impl<B: Overrule<Error>> Overrule<Error> for ByCause<B> {
             Cause::SpentQuota | Cause::BadKey => Blame::Rest(REST),
             Cause::BadRequest if status.is_some_and(is_about_address) => Blame::Mismatch,
             Cause::BadRequest | Cause::RefusedContent => Blame::Request,
-            Cause::ContextTooLong | Cause::UnknownModel => Blame::Mismatch,
+            Cause::ContextTooLong | Cause::UnknownModel | Cause::UnservedRegion => Blame::Mismatch,
             _ if may_repeat || was_not_sent => Blame::Mismatch,
             _ => Blame::Request,
         };
         self.then.overrule(error, ours)
     }
-}
-
-/// Whether a reply with no error status is still no model's: a redirect that was not followed, or
-/// the web page that a wrong URL or a portal gives.
-fn is_stray(reply: &Reply<'_>) -> bool {
-    let kind = reply.headers().get(CONTENT_TYPE);
-    let kind = kind.and_then(|it| it.to_str().ok()?.split(';').next());
-    reply.status().is_redirection()
-        || kind.is_some_and(|it| it.trim().eq_ignore_ascii_case("text/html"))
 }
 
 /// Whether the status faults where the request went, or by what way, and not what it asked.

@@ -17,6 +17,7 @@ use http_body::Body;
 use crate::body::ReadAhead;
 use crate::reply::{Dialect, Reply, ReplyKind};
 use crate::resend::{has_key, is_idempotent, was_turned_away};
+use crate::secrets::Secrets;
 use crate::status::{classify, classify_keyed};
 
 /// How long an error's body is waited for before what has arrived decides.
@@ -101,9 +102,11 @@ impl<'a> Judge<'a> {
         Exchange {
             judge: self,
             method: method.clone(),
+            path: path.to_owned(),
             is_safe,
             has_key: has_key(headers),
             was_redirected: false,
+            secrets: Secrets::in_headers(headers),
         }
     }
 
@@ -166,12 +169,20 @@ fn by_status(head: &Parts) -> ReplyKind {
 pub struct Exchange<'j> {
     judge: &'j Judge<'j>,
     method: Method,
+    path: String,
     is_safe: bool,
     has_key: bool,
     was_redirected: bool,
+    secrets: Secrets,
 }
 
 impl Exchange<'_> {
+    /// Gives it the query of the request's URL, whose credentials are then hidden as the headers' are.
+    pub fn with_query(mut self, query: Option<&str>) -> Self {
+        self.secrets = self.secrets.and_query(query);
+        self
+    }
+
     /// Says that the response came from another URL. Its refusal then says nothing of the first,
     /// which may have redirected after its work.
     pub const fn redirected(&mut self) {
@@ -208,9 +219,11 @@ impl Exchange<'_> {
         let mut notes = Extensions::new();
         let reply = Reply {
             method: &self.method,
+            path: &self.path,
             head: &head,
             body: body.bytes(),
             is_whole: body.is_whole(),
+            secrets: &self.secrets,
         };
         let mut kind = self.judge.kind(&reply, is_in_use, &mut notes);
         head.extensions.extend(notes);

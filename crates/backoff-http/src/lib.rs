@@ -43,6 +43,7 @@ mod reply;
 mod reported;
 mod resend;
 mod reset;
+mod secrets;
 #[cfg(feature = "hyper")]
 mod stall;
 mod status;
@@ -64,6 +65,7 @@ pub use reply::{Dialect, Reply, ReplyKind};
 #[cfg(feature = "hyper")]
 pub use reported::{Reported, until_body_ends};
 pub use resend::{is_idempotent, was_turned_away};
+pub use secrets::Secrets;
 pub use status::{apply_headers, classify, classify_keyed};
 #[cfg(feature = "hyper")]
 pub use transport::{classify_chain, classify_link, was_never_processed};

@@ -7,13 +7,17 @@ use backoff_core::Verdict;
 use http::response::Parts;
 use http::{Extensions, HeaderMap, Method, StatusCode};
 
+use crate::secrets::Secrets;
+
 /// A reply, with as much of its body as was read to judge it.
 #[derive(Clone, Copy)]
 pub struct Reply<'a> {
     pub(crate) method: &'a Method,
+    pub(crate) path: &'a str,
     pub(crate) head: &'a Parts,
     pub(crate) body: &'a [u8],
     pub(crate) is_whole: bool,
+    pub(crate) secrets: &'a Secrets,
 }
 
 impl<'a> Reply<'a> {
@@ -21,6 +25,12 @@ impl<'a> Reply<'a> {
     #[must_use]
     pub const fn method(&self) -> &'a Method {
         self.method
+    }
+
+    /// The path of that request's URL, or `/` if the [`Judge`](crate::Judge) was not told it.
+    #[must_use]
+    pub const fn path(&self) -> &'a str {
+        self.path
     }
 
     /// Its status, version, headers and extensions.
@@ -51,6 +61,12 @@ impl<'a> Reply<'a> {
     #[must_use]
     pub const fn is_whole(&self) -> bool {
         self.is_whole
+    }
+
+    /// The request's credentials, for a [`Dialect`] to hide in what it keeps of the body.
+    #[must_use]
+    pub const fn secrets(&self) -> &'a Secrets {
+        self.secrets
     }
 }
 

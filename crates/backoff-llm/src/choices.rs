@@ -34,6 +34,10 @@ impl<'a> Reader<'a> for Choices<'a> {
         let Some(()) = items.next_element_seed(Descend(&mut choice))? else {
             return Ok(None);
         };
+        // OpenRouter may turn its provider's failure into `stop`, and keeps the original.
+        if choice.finish.is_end() || matches!(choice.native_finish, Finish::Failed(_)) {
+            choice.finish = choice.native_finish.and(choice.finish);
+        }
         let this = only(choice.index, self.count);
         self.count = self.count.saturating_add(1);
         self.seen |= this;
@@ -52,6 +56,7 @@ impl<'a> Reader<'a> for Choices<'a> {
 struct Choice<'a> {
     index: Json<'a>,
     finish: Finish<'a>,
+    native_finish: Finish<'a>,
     error: Option<Json<'a>>,
     answer: Place,
     has_place: bool,
@@ -64,12 +69,7 @@ impl<'a> Reader<'a> for Choice<'a> {
             "finish_reason" | "finishReason" => {
                 self.finish = self.finish.and(Finish::of(next(value)?));
             }
-            // OpenRouter may turn its provider's failure into `stop`, and keeps the original here.
-            "native_finish_reason" => {
-                if let failed @ Finish::Failed(_) = Finish::of(next(value)?) {
-                    self.finish = failed;
-                }
-            }
+            "native_finish_reason" => self.native_finish = Finish::of(next(value)?),
             "error" => self.error = Some(next(value)?).filter(|error| !is_blank(*error)),
             "delta" | "message" | "content" => {
                 self.has_place = true;

@@ -2,14 +2,15 @@
 
 use std::time::{Duration, SystemTime};
 
-use backoff_http::http::Extensions;
 use backoff_http::http::header::CONTENT_TYPE;
 use backoff_http::http::response::Parts;
+use backoff_http::http::{Extensions, StatusCode};
 use backoff_http::{Dialect, Reply, ReplyKind, Verdict};
 use serde::de::IgnoredAny;
 
 use crate::endpoint::Endpoint;
-use crate::reply::diagnose;
+use crate::page;
+use crate::reply::diagnose_with;
 
 /// The default limit on a model call's attempt, and on silence after that. OpenAI's and Anthropic's
 /// SDKs wait as long.
@@ -32,9 +33,10 @@ const EVENTS: &[&str] = &[
     "application/octet-stream",
 ];
 
-/// Judges replies by [`diagnose`], and leaves the [`Failure`](crate::Failure) in their extensions.
+/// Judges replies by [`diagnose`](crate::diagnose), and leaves the [`Failure`](crate::Failure) in their extensions.
 ///
-/// Up to 16 MiB of a JSON answer are buffered. An answer of another type is judged by its head.
+/// Up to 16 MiB of a JSON answer are buffered. An answer of another type is judged by its head. A
+/// web page is a failure, and so is a redirect that was not followed.
 #[derive(Clone, Copy, Debug)]
 pub struct ModelCalls;
 
@@ -75,8 +77,11 @@ impl Dialect for ModelCalls {
     }
 
     fn bytes_to_buffer(&self, head: &Parts) -> Option<usize> {
-        if head.status.is_client_error() || head.status.is_server_error() {
+        if head.status.as_u16() >= 300 && head.status != StatusCode::NOT_MODIFIED {
             return None;
+        }
+        if head.status.is_success() && page::is_labelled(&head.headers) {
+            return Some(page::START_BYTES);
         }
         let is_answer = head.status.is_success() && may_be(head, JSON);
         Some(if is_answer { ANSWER_BYTES } else { 0 })
@@ -110,15 +115,21 @@ fn note_failure(reply: &Reply<'_>, notes: &mut Extensions) -> Option<Verdict> {
     let (status, body) = (reply.status(), reply.body());
     // JSON that stops where the reading did says nothing of the rest.
     let is_json = || serde_json::from_slice::<IgnoredAny>(body).is_ok();
-    if status.is_success() && !reply.is_whole() && !is_json() {
+    let is_page =
+        status.is_success() && page::is_page(reply.method(), status, reply.headers(), body);
+    if is_page && page::is_download(reply.method(), reply.path()) {
         return None;
     }
-    let failure = diagnose(
+    if status.is_success() && !reply.is_whole() && !is_json() && !is_page {
+        return None;
+    }
+    let failure = diagnose_with(
         reply.method(),
         status,
         reply.headers(),
         body,
         SystemTime::now(),
+        reply.secrets(),
     )?;
     let verdict = failure.verdict();
     notes.insert(failure);

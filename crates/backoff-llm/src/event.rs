@@ -1,7 +1,7 @@
 //! The part that one event plays in a streamed answer.
 
-use backoff_http::Verdict;
 use backoff_http::http::{HeaderMap, StatusCode};
+use backoff_http::{Secrets, Verdict};
 
 use crate::choices::{Indexes, only};
 use crate::event_names::{self, Named};
@@ -11,6 +11,9 @@ use crate::json::Json;
 use crate::meaning;
 use crate::outline::Outline;
 use crate::report::Report;
+
+/// Why a session is idle, if errors have ended its turn.
+const GAVE_UP: &str = "retries_exhausted";
 
 /// The part that one event plays in a streamed answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +46,7 @@ pub enum EventKind {
 /// ```
 #[must_use]
 pub fn classify_event(name: &str, data: &str) -> EventKind {
-    match read(name, data) {
+    match read(name, data, &Secrets::default()) {
         Ok(reading) => match reading.role {
             Role::Opening | Role::Empty => EventKind::Preamble,
             Role::Content => EventKind::Content,
@@ -54,12 +57,14 @@ pub fn classify_event(name: &str, data: &str) -> EventKind {
 }
 
 /// An event that is not a failure, in the detail that following a stream takes.
-pub(crate) struct Reading {
+pub(crate) struct Reading<'a> {
     pub(crate) role: Role,
     pub(crate) seen: Indexes,
     pub(crate) finished: Indexes,
     /// Choices that must finish again, even if they have before.
     pub(crate) resumed: Indexes,
+    /// A finish reason that is a failure, unless some of the answer came before.
+    pub(crate) empty_ending: Option<&'a str>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,14 +80,18 @@ pub(crate) enum Role {
     End,
 }
 
-pub(crate) fn read(name: &str, data: &str) -> Result<Reading, Failure> {
+pub(crate) fn read<'a>(
+    name: &'a str,
+    data: &'a str,
+    secrets: &Secrets,
+) -> Result<Reading<'a>, Failure> {
     let mut outline = Outline::default();
     let Some(json) = outline.parse(data) else {
-        return read_text(name, data);
+        return read_text(name, data, secrets);
     };
     let kind = outline.kind.unwrap_or(name);
     let named = event_names::meaning(if name == "error" { name } else { kind });
-    if let Some(failure) = failure(named, kind, json, &outline) {
+    if let Some(failure) = failure(named, kind, json, &outline, secrets) {
         return Err(failure);
     }
     let (own, wrapped) = (&outline.choices, &outline.subject().choices);
@@ -102,18 +111,19 @@ pub(crate) fn read(name: &str, data: &str) -> Result<Reading, Failure> {
         seen,
         finished,
         resumed,
+        empty_ending: outline.empty_ending(),
     })
 }
 
 /// Data that is not JSON leaves the name to decide.
-fn read_text(name: &str, data: &str) -> Result<Reading, Failure> {
+fn read_text(name: &str, data: &str, secrets: &Secrets) -> Result<Reading<'static>, Failure> {
     let role = match event_names::meaning(name) {
         Named::Failure => {
             let headers = HeaderMap::new();
             let mut fault =
                 Report::labelled(label(name)).fault(StatusCode::OK, &headers, Json::default());
             fault.set_message(data);
-            return Err(meaning::judge(&fault));
+            return Err(meaning::judge(&fault, secrets));
         }
         Named::End => Role::End,
         Named::Opening => Role::Opening,
@@ -125,6 +135,7 @@ fn read_text(name: &str, data: &str) -> Result<Reading, Failure> {
         seen: 0,
         finished: 0,
         resumed: 0,
+        empty_ending: None,
     })
 }
 
@@ -133,7 +144,14 @@ fn failure<'a>(
     kind: &'a str,
     json: Json<'a>,
     outline: &Outline<'a>,
+    secrets: &Secrets,
 ) -> Option<Failure> {
+    // An agent's session retries by itself, and opening its stream again does not run a turn again.
+    let retry_status = outline.error.unwrap_or_default().get("retry_status");
+    let retry_status = retry_status.get("type").name();
+    if named == Named::Notice || retry_status == Some("retrying") {
+        return None;
+    }
     let status = match named {
         Named::Status => outline.status.name(),
         Named::End => outline.response.status.name(),
@@ -141,11 +159,13 @@ fn failure<'a>(
     };
     let is_cancelled = named == Named::Cancellation || status == Some("cancelled");
     let has_failed = named == Named::Failure || status == Some("failed") || is_cancelled;
+    let gave_up = named == Named::Idle && matches!(outline.finish(), Finish::Doubtful(GAVE_UP));
     let mut report = Report::find(json, outline).or_else(|| match named {
         Named::Stopping | Named::StoppingEnd => {
             let error = outline.delta.error.map(Report::of);
             error.or(Report::of_finish(outline.delta.finish))
         }
+        Named::Idle => gave_up.then_some(Report::labelled(GAVE_UP)),
         _ => {
             // An Assistants run keeps its error in a field of its own.
             let error = has_failed.then(|| json.get("last_error"))?;
@@ -155,8 +175,8 @@ fn failure<'a>(
     if report.label.is_empty() {
         report.label = label(kind);
     }
-    let failure = report.judge(StatusCode::OK, &HeaderMap::new(), json);
-    Some(match is_cancelled {
+    let failure = report.judge(StatusCode::OK, &HeaderMap::new(), json, secrets);
+    Some(match is_cancelled || gave_up || retry_status.is_some() {
         true => failure.with_verdict(Verdict::PERMANENT),
         false => failure,
     })
@@ -172,13 +192,13 @@ fn label(name: &str) -> &str {
 }
 
 fn end(named: Named, event: &Outline<'_>) -> Option<Role> {
-    let says_end = event.is_last == Some(true) || matches!(event.finish(), Finish::Proper);
+    let says_end = event.is_last == Some(true) || event.finish().is_end();
     Some(match named {
         Named::End | Named::StoppingEnd => Role::End,
-        _ if matches!(event.choices_finish(), Finish::Proper) => Role::ChoiceEnd,
+        _ if event.choices_finish().is_end() => Role::ChoiceEnd,
         Named::Nameless if says_end && event.is_numbered => Role::ChoiceEnd,
         Named::Nameless if says_end => Role::End,
-        Named::LikelyEnd => Role::LikelyEnd,
+        Named::LikelyEnd | Named::Idle => Role::LikelyEnd,
         Named::Unknown if says_end => Role::LikelyEnd,
         // Ollama's last word on a model that it has pulled, pushed or created.
         Named::Nameless
@@ -199,7 +219,8 @@ fn before_end(named: Named, json: Json<'_>, event: &Outline<'_>) -> Role {
         && event.status.is_missing()
         && !event.subject().has_fields;
     match named {
-        _ if holds_answer(named, event) => Role::Content,
+        // An answer that passed for preamble would be repeated.
+        _ if event.holds_answer(named == Named::Opening) => Role::Content,
         Named::Opening => Role::Opening,
         _ if event.choices.has_unknown_shape => Role::Content,
         _ if event.choices.is_chat => Role::Opening,
@@ -209,17 +230,4 @@ fn before_end(named: Named, json: Json<'_>, event: &Outline<'_>) -> Role {
         Named::Nameless if event.is_last.is_some() && event.has_place => Role::Empty,
         _ => Role::Content,
     }
-}
-
-/// Whether any format's place for the answer is filled. A compatible server may mix formats, and
-/// an answer that passed for preamble would be repeated.
-fn holds_answer(named: Named, event: &Outline<'_>) -> bool {
-    event.choices.answer.is_filled
-        || event.has_other_answer
-        || event.delta.is_filled()
-        || event.message.content.is_filled
-        // An opening message's other fields are labels, such as its model and usage.
-        || (named != Named::Opening && event.message.is_filled())
-        || event.response.is_filled()
-        || event.output.is_filled()
 }

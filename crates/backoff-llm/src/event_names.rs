@@ -17,6 +17,10 @@ pub(crate) enum Named {
     End,
     /// We do not know it, but it is named as end events are.
     LikelyEnd,
+    /// A session's turn is over, and its `stop_reason` says how. Another turn may follow.
+    Idle,
+    /// It tells of an error that the session survives.
+    Notice,
     Failure,
     /// Someone asked for the work to stop, so it must not be started again.
     Cancellation,
@@ -46,6 +50,9 @@ pub(crate) fn meaning(name: &str) -> Named {
         | "content.stop"
         | "step.stop"
         | "metadata"
+        | "session.usage"
+        | "session.updated"
+        | "session.deleted"
         | "transcription.language" => Named::Aside,
         "message_delta" => Named::Stopping,
         "message-end" => Named::StoppingEnd,
@@ -67,9 +74,11 @@ pub(crate) fn meaning(name: &str) -> Named {
         | "interaction.completed"
         | "interaction.complete"
         | "conversation.response.done"
+        | "session.status_terminated"
         | "transcription.done" => Named::End,
-        // An agent's session may go on after it has been idle.
-        "done" | "end" | "finish" | "session.status_idle" => Named::LikelyEnd,
+        "done" | "end" | "finish" => Named::LikelyEnd,
+        "session.status_idle" => Named::Idle,
+        "workflow_run.error" => Named::Notice,
 
         "error" | "thread.run.failed" | "thread.run.expired" | "conversation.response.error" => {
             Named::Failure

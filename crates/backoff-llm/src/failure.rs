@@ -3,10 +3,15 @@
 use std::fmt;
 
 use backoff_core::Classify;
-use backoff_http::Verdict;
+use backoff_http::{Secrets, Verdict};
+
+use crate::keys::hide_keys;
 
 /// The longest [`Failure::message`] or [`Failure::code`]: 512 bytes.
 pub const MAX_MESSAGE_BYTES: usize = 512;
+
+/// How much of a provider's message or code is read.
+pub(crate) const MAX_READ_BYTES: usize = 8 * 1024;
 
 const ELLIPSIS: char = '…';
 
@@ -25,6 +30,8 @@ pub enum Cause {
     ContextTooLong,
     /// The provider has no such model.
     UnknownModel,
+    /// The provider does not serve the place that the request came from.
+    UnservedRegion,
     /// A content policy refused the request.
     RefusedContent,
     /// The request is wrong in some other way.
@@ -44,6 +51,7 @@ impl fmt::Display for Cause {
             Self::BadKey => "bad key",
             Self::ContextTooLong => "context too long",
             Self::UnknownModel => "unknown model",
+            Self::UnservedRegion => "unserved region",
             Self::RefusedContent => "refused content",
             Self::BadRequest => "bad request",
             Self::Overload => "overload",
@@ -55,9 +63,9 @@ impl fmt::Display for Cause {
 
 /// A failed reply or event: its verdict, its cause, and what the provider said.
 ///
-/// It prints as `cause (code): message`, on one line. The provider's text is cut to
-/// [`MAX_MESSAGE_BYTES`], and has spaces for characters that could steer a terminal or forge a line
-/// of a log. It may quote the request.
+/// It prints as `cause (code): message`, on one line. The provider's text has its
+/// [keys hidden](hide_keys), is then cut to [`MAX_MESSAGE_BYTES`], and has spaces for characters
+/// that could steer a terminal or forge a line of a log. It may quote the prompt.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
     verdict: Verdict,
@@ -67,18 +75,24 @@ pub struct Failure {
 }
 
 impl Failure {
-    pub(crate) fn new(verdict: Verdict, cause: Cause, code: &str, message: &str) -> Self {
+    pub(crate) fn new(
+        verdict: Verdict,
+        cause: Cause,
+        code: &str,
+        message: &str,
+        secrets: &Secrets,
+    ) -> Self {
         Self {
             verdict,
             cause,
-            code: printable(code),
-            message: printable(message),
+            code: printable(code, secrets),
+            message: printable(message, secrets),
         }
     }
 
     /// A failure that the provider did not report.
     pub(crate) fn unreported(verdict: Verdict) -> Self {
-        Self::new(verdict, Cause::Unknown, "", "")
+        Self::new(verdict, Cause::Unknown, "", "", &Secrets::default())
     }
 
     /// Whether a retry may help, and the server's hint.
@@ -133,7 +147,15 @@ impl fmt::Display for Failure {
 
 impl std::error::Error for Failure {}
 
-fn printable(text: &str) -> Option<Box<str>> {
+/// The first [`MAX_READ_BYTES`] of `text`, and the rest of a character that begins in them.
+pub(crate) fn read_part(text: &str) -> &str {
+    let end = (MAX_READ_BYTES..text.len()).find(|at| text.is_char_boundary(*at));
+    &text[..end.unwrap_or(text.len())]
+}
+
+/// Keys are hidden first, since one that has been cut may no longer be recognised.
+fn printable(text: &str, secrets: &Secrets) -> Option<Box<str>> {
+    let text = hide_keys(read_part(text), secrets);
     let text = text.trim_matches(|c: char| c.is_whitespace() || steers(c));
     let is_cut = text.len() > MAX_MESSAGE_BYTES;
     let room = MAX_MESSAGE_BYTES - if is_cut { ELLIPSIS.len_utf8() } else { 0 };

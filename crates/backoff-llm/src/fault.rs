@@ -3,11 +3,8 @@
 use backoff_http::http::{HeaderMap, StatusCode};
 use backoff_http::{Reason, Verdict};
 
-use crate::failure::Cause;
+use crate::failure::{Cause, MAX_READ_BYTES, read_part};
 use crate::json::Json;
-
-/// How much of a message the rules read.
-const MAX_READ_BYTES: usize = 8 * 1024;
 
 /// What the rules look at. A name that the error lacks is empty.
 pub(crate) struct Fault<'a> {
@@ -76,10 +73,7 @@ impl<'a> Fault<'a> {
 
     /// For an error that is plain text.
     pub(crate) fn set_message(&mut self, text: &str) {
-        let read = text
-            .char_indices()
-            .take_while(|(at, _)| *at < MAX_READ_BYTES);
-        self.message = read.map(|(_, c)| c).collect();
+        self.message = read_part(text).to_owned();
     }
 
     /// All its names, the most exact first.
@@ -151,6 +145,7 @@ pub(crate) const SPENT_QUOTA: Meaning = Meaning::lasting(Cause::SpentQuota);
 pub(crate) const BAD_KEY: Meaning = Meaning::lasting(Cause::BadKey);
 pub(crate) const TOO_LONG: Meaning = Meaning::lasting(Cause::ContextTooLong);
 pub(crate) const UNKNOWN_MODEL: Meaning = Meaning::lasting(Cause::UnknownModel);
+pub(crate) const UNSERVED_REGION: Meaning = Meaning::lasting(Cause::UnservedRegion);
 pub(crate) const REFUSED: Meaning = Meaning::lasting(Cause::RefusedContent);
 pub(crate) const BAD_REQUEST: Meaning = Meaning::lasting(Cause::BadRequest);
 pub(crate) const PERMANENT: Meaning = Meaning::lasting(Cause::Unknown);

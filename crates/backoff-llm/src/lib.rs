@@ -32,6 +32,7 @@ mod place;
 // What an error means.
 mod failure;
 mod fault;
+mod keys;
 mod meaning;
 mod message;
 mod providers;
@@ -42,14 +43,16 @@ mod dialect;
 mod endpoint;
 mod event;
 mod event_names;
+mod page;
 mod reply;
 mod report;
 mod stray;
 mod stream;
 
-pub use backoff_http::{Reason, Verdict, http};
+pub use backoff_http::{Reason, Secrets, Verdict, http};
 pub use dialect::{ATTEMPT_TIMEOUT, ModelApi, ModelCalls, ModelStreams};
 pub use event::{EventKind, classify_event};
 pub use failure::{Cause, Failure, MAX_MESSAGE_BYTES};
-pub use reply::{MAX_BODY_BYTES, classify, diagnose};
+pub use keys::hide_keys;
+pub use reply::{MAX_BODY_BYTES, classify, diagnose, diagnose_with};
 pub use stream::{Ending, MAX_HELD_BYTES, StreamJudge};

@@ -1,30 +1,40 @@
 //! The order in which an error's parts decide.
 
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, UNIX_EPOCH};
 
-use backoff_http::{Reason, Verdict, parse_wait};
+use backoff_http::http::header::RETRY_AFTER;
+use backoff_http::{Reason, Secrets, Verdict, parse_wait};
 
 use crate::failure::{Cause, Failure};
-use crate::fault::{Fault, Meaning, SERVER_ERROR};
+use crate::fault::{Fault, Meaning, SERVER_ERROR, SPENT_QUOTA};
 use crate::{message, providers, wording};
 
 /// The verdict has the body's hint, if there is one, and none from the headers.
-pub(crate) fn judge(fault: &Fault<'_>) -> Failure {
+pub(crate) fn judge(fault: &Fault<'_>, secrets: &Secrets) -> Failure {
     let meaning = providers::meaning(fault).unwrap_or_else(|| by_status(fault));
-    let meaning = wording::refine(meaning, fault);
+    let mut meaning = wording::refine(meaning, fault);
+    if meaning.cause == Cause::RateLimited {
+        let header = fault.headers.get(RETRY_AFTER);
+        let wait = header.and_then(|wait| parse_wait(wait.to_str().ok()?));
+        let wait = wait.or(meaning.verdict.retry_after());
+        if wording::is_spent_for_long(fault, wait.or_else(|| named_wait(fault))) {
+            meaning = SPENT_QUOTA;
+        }
+    }
     let mut verdict = providers::obey(meaning.verdict, fault);
     if verdict.reason() == Some(Reason::RateLimited) && verdict.retry_after().is_none() {
-        let fields = fault.error.fields(["resets_in_seconds", "retry_after"]);
-        let wait = fields.into_iter().find_map(|wait| parse_wait(wait.code()?));
-        verdict = verdict.after(
-            wait.or_else(|| message::named_wait(&fault.message))
-                .unwrap_or_default(),
-        );
+        verdict = verdict.after(named_wait(fault).unwrap_or_default());
     }
     // A code that repeats the status says less than any name.
     let exact = fault.names().find(|name| *name != fault.status.as_str());
     let code = exact.unwrap_or(fault.code);
-    Failure::new(verdict, meaning.cause, code, &fault.message)
+    Failure::new(verdict, meaning.cause, code, &fault.message, secrets)
+}
+
+fn named_wait(fault: &Fault<'_>) -> Option<Duration> {
+    let fields = fault.error.fields(["resets_in_seconds", "retry_after"]);
+    let wait = fields.into_iter().find_map(|wait| parse_wait(wait.code()?));
+    wait.or_else(|| message::named_wait(&fault.message))
 }
 
 /// For an error in which no provider knows a name.

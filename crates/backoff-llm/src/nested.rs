@@ -72,9 +72,11 @@ impl<'a> Reader<'a> for Subject<'a> {
             "error" => self.error = Some(next(value)?).filter(|error| !is_blank(*error)),
             "finish_reason" => self.finish = Finish::of(next(value)?),
             "incomplete_details" => self.finish = Finish::of(next(value)?.get("reason")),
-            "promptFeedback" => self.finish = Finish::of(next(value)?.get("blockReason")),
+            "promptFeedback" => self.finish = Finish::of_block(next(value)?.get("blockReason")),
             "choices" | "candidates" => value.next_value_seed(Descend(&mut self.choices))?,
-            "output" => value.next_value_seed(Descend(&mut self.answer))?,
+            "output" | "message" => value.next_value_seed(Descend(&mut self.answer))?,
+            // As an object, it is the format that was asked for.
+            "text" => self.answer.is_filled |= next(value)?.name().is_some_and(|it| !it.is_empty()),
             _ => skip(value)?,
         }
         Ok(())

@@ -77,9 +77,16 @@ impl<'a> Reader<'a> for Outline<'a> {
             "details" => self.note_finish(next(value)?.get("finish_reason")),
             "incomplete_details" => self.note_finish(next(value)?.get("reason")),
             "messageStop" => self.note_finish(next(value)?.get("stopReason")),
-            "promptFeedback" => self.note_finish(next(value)?.get("blockReason")),
+            "promptFeedback" => {
+                let reason = next(value)?.get("blockReason");
+                self.finish = self.finish.and(Finish::of_block(reason));
+            }
             // TGI gives the whole text with the last token.
-            "generated_text" => self.is_last = Some(next(value)?.name().is_some()),
+            "generated_text" => {
+                let text = next(value)?.name();
+                self.is_last = Some(text.is_some());
+                self.has_other_answer |= text.is_some_and(|text| !text.is_empty());
+            }
             "stop" => {
                 self.is_last = next(value)?.flag().or(self.is_last);
                 self.is_numbered = true;
@@ -154,6 +161,29 @@ impl<'a> Outline<'a> {
 
     pub(crate) fn choices_finish(&self) -> Finish<'a> {
         self.choices.finish.and(self.subject().choices.finish)
+    }
+
+    /// Whether any format's place for the answer is filled. A compatible server may mix formats.
+    pub(crate) const fn holds_answer(&self, is_opening: bool) -> bool {
+        self.choices.answer.is_filled
+            || self.has_other_answer
+            || self.delta.is_filled()
+            || self.message.content.is_filled
+            // An opening message's other fields are labels, such as its model and usage.
+            || (!is_opening && self.message.is_filled())
+            || self.response.is_filled()
+            || self.output.is_filled()
+    }
+
+    /// Its finish reason, if that is not known to be proper and has no answer with it. An answer
+    /// may be in a field that we do not know, unless we have seen its place.
+    pub(crate) fn empty_ending(&self) -> Option<&'a str> {
+        let finish = self.finish().and(self.choices_finish());
+        let Finish::Doubtful(reason) = finish.and(self.delta.finish) else {
+            return None;
+        };
+        let is_known = self.has_place || self.choices.seen != 0 || !self.has_unknown_field;
+        (is_known && !self.holds_answer(false)).then_some(reason)
     }
 
     fn descend<A: MapAccess<'a>, R: Reader<'a>>(

@@ -4,12 +4,13 @@ use std::time::SystemTime;
 
 use backoff_http::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use backoff_http::http::{HeaderMap, Method, StatusCode};
-use backoff_http::{Reason, Verdict};
+use backoff_http::{Reason, Secrets, Verdict};
 use serde::de::IgnoredAny;
 
-use crate::failure::Failure;
+use crate::failure::{Cause, Failure};
 use crate::json::Json;
 use crate::outline::Outline;
+use crate::page::is_page;
 use crate::report::Report;
 
 /// The longest body that [`classify`] reads: 64 KiB. There is no need to fetch more for it.
@@ -27,7 +28,15 @@ pub const MAX_BODY_BYTES: usize = 64 * 1024;
 pub fn classify(status: StatusCode, headers: &HeaderMap, body: &[u8], now: SystemTime) -> Verdict {
     // A caller may have left a success's body unread, or have stopped at the limit.
     let is_all = (1..MAX_BODY_BYTES).contains(&body.len());
-    let failure = judge(&Method::POST, status, headers, start(body), is_all, now);
+    let failure = judge(
+        &Method::POST,
+        status,
+        headers,
+        start(body),
+        is_all,
+        now,
+        &Secrets::default(),
+    );
     failure.map_or(Verdict::PERMANENT, |failure| failure.verdict())
 }
 
@@ -37,7 +46,8 @@ pub fn classify(status: StatusCode, headers: &HeaderMap, body: &[u8], now: Syste
 /// read. Give all of a success's body, whatever its size: its finish reason is at the end, and JSON
 /// that stops short is taken for a cut.
 ///
-/// A `GET` that returns a stored job has succeeded, even if the job has failed.
+/// A `GET` that returns a stored job has succeeded, even if the job has failed. A web page is a
+/// failure, unless it is sent as a file.
 ///
 /// ```
 /// use backoff_llm::http::{HeaderMap, Method, StatusCode};
@@ -58,12 +68,26 @@ pub fn diagnose(
     body: &[u8],
     now: SystemTime,
 ) -> Option<Failure> {
+    diagnose_with(method, status, headers, body, now, &Secrets::default())
+}
+
+/// As [`diagnose`], which hides only what [looks like a key](crate::hide_keys). This hides the
+/// request's `secrets` too.
+#[must_use]
+pub fn diagnose_with(
+    method: &Method,
+    status: StatusCode,
+    headers: &HeaderMap,
+    body: &[u8],
+    now: SystemTime,
+    secrets: &Secrets,
+) -> Option<Failure> {
     let body = if status.is_success() {
         body
     } else {
         start(body)
     };
-    judge(method, status, headers, body, true, now)
+    judge(method, status, headers, body, true, now, secrets)
 }
 
 fn start(body: &[u8]) -> &[u8] {
@@ -77,14 +101,25 @@ fn judge(
     body: &[u8],
     is_all: bool,
     now: SystemTime,
+    secrets: &Secrets,
 ) -> Option<Failure> {
     let text = std::str::from_utf8(body).ok();
     let mut outline = Outline::default();
     let failure = match text.and_then(|text| outline.parse(text)) {
         Some(_) if status.is_success() && method == Method::GET && is_record(&outline) => None,
-        Some(reply) => in_body(status, headers, reply, &outline),
+        Some(reply) => in_body(status, headers, reply, &outline, secrets),
         None if !status.is_success() => {
-            Some(Report::default().judge(status, headers, Json::default()))
+            Some(Report::default().judge(status, headers, Json::default(), secrets))
+        }
+        None if is_page(method, status, headers, body) => {
+            let message = "the reply is a web page";
+            Some(Failure::new(
+                Verdict::PERMANENT,
+                Cause::Unknown,
+                "",
+                message,
+                secrets,
+            ))
         }
         None => {
             let is_cut = is_all
@@ -103,13 +138,15 @@ pub(crate) fn in_body<'a>(
     headers: &HeaderMap,
     reply: Json<'a>,
     outline: &Outline<'a>,
+    secrets: &Secrets,
 ) -> Option<Failure> {
     let has_failed = outline.status.name() == Some("failed")
         && matches!(outline.object.name(), Some("response" | "interaction"));
     // Bedrock and some compatible servers put the error's fields at the top level.
     let report = Report::find(reply, outline)
-        .or_else(|| (has_failed || !status.is_success()).then_some(Report::of(reply)))?;
-    Some(report.judge(status, headers, reply))
+        .or_else(|| (has_failed || !status.is_success()).then_some(Report::of(reply)))
+        .or_else(|| outline.empty_ending().map(Report::labelled))?;
+    Some(report.judge(status, headers, reply, secrets))
 }
 
 /// Whether it describes something stored, whose error is then part of what was asked for.

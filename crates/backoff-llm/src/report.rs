@@ -1,5 +1,6 @@
 //! Whether a body or an event reports an error, and where.
 
+use backoff_http::Secrets;
 use backoff_http::http::{HeaderMap, StatusCode};
 
 use crate::failure::Failure;
@@ -56,7 +57,7 @@ impl<'a> Report<'a> {
     pub(crate) fn of_finish(finish: Finish<'a>) -> Option<Self> {
         match finish {
             Finish::Failed(reason) => Some(Self::labelled(reason)),
-            Finish::NotYet | Finish::Proper => None,
+            Finish::NotYet | Finish::Proper | Finish::Doubtful(_) => None,
         }
     }
 
@@ -65,8 +66,14 @@ impl<'a> Report<'a> {
         Self { error, label }
     }
 
-    pub(crate) fn judge(self, status: StatusCode, headers: &HeaderMap, reply: Json<'a>) -> Failure {
-        meaning::judge(&self.fault(status, headers, reply))
+    pub(crate) fn judge(
+        self,
+        status: StatusCode,
+        headers: &HeaderMap,
+        reply: Json<'a>,
+        secrets: &Secrets,
+    ) -> Failure {
+        meaning::judge(&self.fault(status, headers, reply), secrets)
     }
 
     pub(crate) fn fault(

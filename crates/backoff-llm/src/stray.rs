@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use backoff_http::Verdict;
 use backoff_http::http::{HeaderMap, StatusCode};
+use backoff_http::{Secrets, Verdict};
 use serde_json::value::RawValue;
 
 use crate::failure::Failure;
@@ -32,7 +32,7 @@ impl Tail {
 
     /// The error in it. With no event before it, any other JSON is an answer that was not streamed,
     /// which asking again would only pay for again.
-    pub(crate) fn failure(&self, had_events: bool) -> Option<Failure> {
+    pub(crate) fn failure(&self, had_events: bool, secrets: &Secrets) -> Option<Failure> {
         let bytes = Vec::from(self.bytes.clone());
         let text = String::from_utf8_lossy(&bytes);
         let lines = text.split(['\r', '\n']).skip(self.is_partial.into());
@@ -48,7 +48,9 @@ impl Tail {
         for value in values.map_while(Result::ok) {
             let mut outline = Outline::default();
             let reply = outline.parse(value.get())?;
-            if let Some(failure) = in_body(StatusCode::OK, &HeaderMap::new(), reply, &outline) {
+            if let Some(failure) =
+                in_body(StatusCode::OK, &HeaderMap::new(), reply, &outline, secrets)
+            {
                 return Some(failure);
             }
             is_answer |= reply.is_object() || reply.is_array();

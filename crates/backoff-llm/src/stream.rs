@@ -2,9 +2,14 @@
 
 use std::fmt;
 
+use backoff_http::Secrets;
+use backoff_http::http::{HeaderMap, StatusCode};
+
 use crate::choices::Indexes;
 use crate::event::{self, EventKind, Reading, Role};
 use crate::failure::Failure;
+use crate::json::Json;
+use crate::report::Report;
 use crate::stray::Tail;
 
 /// How much a stream may hold back before it [commits](StreamJudge::is_committed): 4 MiB. An event
@@ -47,6 +52,7 @@ pub struct StreamJudge {
     finished: Indexes,
     held_bytes: usize,
     tail: Tail,
+    secrets: Secrets,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -68,10 +74,20 @@ impl StreamJudge {
         Self::default()
     }
 
+    /// As [`new`](Self::new), and it hides the request's `secrets` in each [`Failure`].
+    #[must_use]
+    pub fn hiding(secrets: Secrets) -> Self {
+        Self {
+            secrets,
+            ..Self::default()
+        }
+    }
+
     /// What the next event means, given those before it.
     ///
-    /// It differs from [`classify_event`](crate::classify_event) in two ways. A choice's end is
-    /// `Content` while another is unfinished, and so is an empty part once the answer has begun.
+    /// It differs from [`classify_event`](crate::classify_event) in three ways. A choice's end is
+    /// `Content` while another is unfinished, and so is an empty part once the answer has begun. A
+    /// finish reason that is not known to be proper is a failure if no answer came before it.
     ///
     /// # Errors
     ///
@@ -94,7 +110,7 @@ impl StreamJudge {
         data: &str,
         overrule: impl FnOnce(EventKind) -> EventKind,
     ) -> Result<EventKind, Failure> {
-        let reading = event::read(name, data);
+        let reading = event::read(name, data, &self.secrets).and_then(|it| self.answered(it));
         let (ours, progress) = match &reading {
             Ok(reading) => self.follow(reading),
             Err(failure) => (EventKind::Failure(failure.verdict()), self.progress),
@@ -116,8 +132,25 @@ impl StreamJudge {
         Ok(kind)
     }
 
+    /// An error if the event ends an answer that never began, for a reason that we do not know.
+    fn answered<'a>(&self, reading: Reading<'a>) -> Result<Reading<'a>, Failure> {
+        let is_open = (self.seen | reading.seen) != (self.finished | reading.finished);
+        match reading.empty_ending {
+            Some(reason) if self.progress == Progress::Opening && !is_open => {
+                let (status, headers) = (StatusCode::OK, HeaderMap::new());
+                Err(Report::labelled(reason).judge(
+                    status,
+                    &headers,
+                    Json::default(),
+                    &self.secrets,
+                ))
+            }
+            _ => Ok(reading),
+        }
+    }
+
     /// The event's kind, and the progress that it makes unless it is overruled.
-    fn follow(&mut self, reading: &Reading) -> (EventKind, Progress) {
+    fn follow(&mut self, reading: &Reading<'_>) -> (EventKind, Progress) {
         self.seen |= reading.seen;
         self.finished = (self.finished & !reading.resumed) | reading.finished;
         let is_open = self.seen != self.finished;
@@ -169,7 +202,7 @@ impl StreamJudge {
     #[must_use]
     pub fn ending(&self) -> Ending {
         let had_events = self.is_committed() || self.held_bytes > 0;
-        match self.tail.failure(had_events) {
+        match self.tail.failure(had_events, &self.secrets) {
             Some(failure) => Ending::Failed(failure),
             None if self.is_whole() => Ending::Whole,
             None => Ending::Cut,

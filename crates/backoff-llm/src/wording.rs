@@ -1,9 +1,11 @@
 //! What an error's words give away, whoever sent it.
 
+use std::time::Duration;
+
 use crate::failure::Cause;
 use crate::fault::{
     BAD_KEY, BAD_REQUEST, Fault, Meaning, OVERLOAD, PERMANENT, RATE_LIMIT, REFUSED, SERVER_ERROR,
-    SPENT_QUOTA, TOO_LONG, UNKNOWN_MODEL,
+    SPENT_QUOTA, TOO_LONG, UNKNOWN_MODEL, UNSERVED_REGION,
 };
 use crate::name::{has_any, plain};
 
@@ -44,7 +46,10 @@ const NAMES: &[(&str, Meaning)] = &[
         BAD_REQUEST,
     ),
     ("quota billing credit", SPENT_QUOTA),
-    ("notimplemented unimplemented", PERMANENT),
+    (
+        "notimplemented unimplemented usercancel clientcancel",
+        PERMANENT,
+    ),
 ];
 
 /// Words in the names of errors that only money or a new billing period cures.
@@ -118,6 +123,57 @@ const NO_SUCH: &[&str] = &[
     "model identifier is invalid",
 ];
 
+/// How a limit is said to be for a day or longer. A price may be "per month" too, so that needs more.
+const LONG_PERIODS: &[&str] = &[
+    "per day",
+    "per-day",
+    "per_day",
+    "perday",
+    "/day",
+    "/ day",
+    "daily",
+    "(tpd)",
+    "(rpd)",
+    "per 86400",
+    "per 24 hours",
+    "weekly",
+    "per week",
+    "monthly limit",
+    "monthly quota",
+    "monthly rate limit",
+    "monthly request",
+    "monthly token",
+    "requests per month",
+    "tokens per month",
+    "calls / month",
+];
+
+const SHORT_PERIODS: &[&str] = &[
+    "per sec", "per min", "per-min", "/min", "/ min", "rpm", "tpm",
+];
+
+/// A limit for the day that refills as it goes may have room again this soon.
+const SHORT_WAIT: Duration = Duration::from_secs(60);
+
+const PLACES: &str = "region regions country countries territory territories location locations";
+
+const NOT_SERVED: &[&str] = &[
+    "not supported",
+    "unsupported",
+    "not available",
+    "unavailable",
+    "not allowed",
+    "not permitted",
+    "not served",
+    "not serve",
+    "not support",
+    "restricted",
+    "blocked",
+];
+
+const REGION_NAMES: &str = "unsupportedcountry unsupportedregion unsupportedlocation \
+    countrynotsupported regionnotsupported regionrestrict regionblock geoblock georestrict";
+
 /// What names that no provider knows suggest. It is too weak to outrank a status.
 pub(crate) fn guess(fault: &Fault<'_>) -> Option<Meaning> {
     fault.names().map(plain).find_map(|name| {
@@ -145,6 +201,25 @@ pub(crate) fn refine(meaning: Meaning, fault: &Fault<'_>) -> Meaning {
         Cause::BadRequest | Cause::Unknown if fault.says(KEY) => BAD_KEY,
         Cause::BadRequest | Cause::Unknown | Cause::BadKey if fault.says(POLICY) => REFUSED,
         Cause::BadRequest | Cause::Unknown if names_model() => UNKNOWN_MODEL,
+        Cause::BadRequest | Cause::Unknown | Cause::BadKey if names_region(fault) => {
+            UNSERVED_REGION
+        }
         _ => meaning,
     }
+}
+
+/// Whether a rate limit is one for the day or longer, which its `wait` does not soon refill.
+pub(crate) fn is_spent_for_long(fault: &Fault<'_>, wait: Option<Duration>) -> bool {
+    // A message may list every limit of the plan, and not only the one that was reached.
+    let is_long = wait.map_or_else(|| !fault.says(SHORT_PERIODS), |wait| wait > SHORT_WAIT);
+    is_long && fault.says(LONG_PERIODS)
+}
+
+/// Whether it refuses the caller's place. A parameter that holds a place may be refused too.
+fn names_region(fault: &Fault<'_>) -> bool {
+    let is_place = |word: &str| PLACES.split(' ').any(|it| it.eq_ignore_ascii_case(word));
+    let words = fault.message.split([' ', ',', '/', '\n']);
+    let says_place = (words.map(|word| word.trim_end_matches(['.', ':', ';', '!']))).any(is_place);
+    (says_place && fault.says(NOT_SERVED) && fault.error.get("param").is_void())
+        || (fault.names()).any(|name| has_any(&plain(name), REGION_NAMES))
 }

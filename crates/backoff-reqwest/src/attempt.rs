@@ -26,8 +26,6 @@ pub(crate) async fn attempt<Sent: Future<Output = Result<Response, Error>>>(
     };
     let exchange = exchange(&setup.judge, &request);
     let is_safe = exchange.is_safe_to_repeat() && policy.allows(Reason::ServerError);
-    #[cfg(feature = "llm")]
-    let secrets = crate::secrets::Secrets::of(&request);
     let mut redirects = Redirects::of(&mut request, !setup.has_layers);
     let sent = send(request).inspect_ok(|response| {
         (setup.response_hooks.iter()).for_each(|hook| hook(response));
@@ -47,8 +45,6 @@ pub(crate) async fn attempt<Sent: Future<Output = Result<Response, Error>>>(
                 Failed::Transport(error) => error.with_verdict(verdict),
             };
             error.is_safe_to_repeat = is_safe;
-            #[cfg(feature = "llm")]
-            let error = error.with_failure(&secrets);
             error
         })
     })
@@ -64,7 +60,8 @@ pub(crate) fn into_reqwest(answer: Answer) -> Response {
 }
 
 pub(crate) fn exchange<'j>(judge: &'j Judge<'_>, request: &Request) -> Exchange<'j> {
-    judge.exchange_at(request.method(), request.url().path(), request.headers())
+    let exchange = judge.exchange_at(request.method(), request.url().path(), request.headers());
+    exchange.with_query(request.url().query())
 }
 
 /// An observer. A call keeps its latest error through the wait and the next attempt.

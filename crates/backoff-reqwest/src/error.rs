@@ -3,7 +3,7 @@
 use std::error::Error as StdError;
 use std::{fmt, io};
 
-use backoff_http::{TransportError, was_never_processed};
+use backoff_http::{Secrets, TransportError, was_never_processed};
 #[cfg(feature = "llm")]
 use backoff_llm::Failure;
 use backoff_tokio::{Classified, Classify, Verdict, error_chain};
@@ -11,36 +11,29 @@ use reqwest::Response;
 
 #[cfg(feature = "llm")]
 use crate::event::{MAX_EVENT_BYTES, ModelEvent};
-#[cfg(feature = "llm")]
-use crate::secrets::Secrets;
+use crate::secrets::{StandIn, stand_in, trim_url};
 use crate::transport;
 
 /// Why one attempt failed: an error reply, a transport error, a timeout or an error event.
 ///
 /// Its `Display` holds no URL or header. After a model call it ends with the provider's
-/// [`failure`](Self::failure): one bounded line of plain text, in which any credential that was set
-/// on the request is blanked out. The alternate form, `{:#}`, holds no text of the server's at all,
-/// and is what `.logged` writes. Its `source` and `Debug` may hold anything.
-#[derive(Debug)]
+/// [`failure`](Self::failure), as one bounded line of plain text. The alternate form, `{:#}`, holds
+/// no text of the server's at all, and is what `.logged` writes.
+///
+/// No form prints a credential, and nor do its `Debug` and its `source`, whose URL has no query or
+/// user-info.
 pub struct Error {
     kind: Box<Kind>,
     /// Wrapped so that `classify_error` finds it, and does not judge by the `source`.
     verdict: Classified<fmt::Error>,
     pub(crate) is_safe_to_repeat: bool,
     pub(crate) may_follow_redirect: bool,
+    /// The `source`, if the true one would print a credential.
+    stand_in: Option<StandIn>,
     #[cfg(feature = "llm")]
-    said: Option<Box<Said>>,
+    failure: Option<Box<Failure>>,
 }
 
-/// What a model provider said.
-#[cfg(feature = "llm")]
-#[derive(Debug)]
-struct Said {
-    failure: Failure,
-    redacted: String,
-}
-
-#[derive(Debug)]
 enum Kind {
     Reply(Response),
     Transport(reqwest::Error),
@@ -80,7 +73,8 @@ impl Error {
         }
     }
 
-    /// reqwest's error, if the request could not be built, sent or read.
+    /// reqwest's error, if the request could not be built, sent or read. Its URL has no query or
+    /// user-info.
     #[must_use]
     pub fn as_reqwest(&self) -> Option<&reqwest::Error> {
         match &*self.kind {
@@ -89,7 +83,7 @@ impl Error {
         }
     }
 
-    /// The event, if the provider reported an error in its stream.
+    /// The event, if the provider reported an error in its stream. Keys in it are hidden.
     #[cfg(feature = "llm")]
     #[must_use]
     pub fn event(&self) -> Option<&ModelEvent> {
@@ -106,7 +100,7 @@ impl Error {
     #[cfg(feature = "llm")]
     #[must_use]
     pub fn failure(&self) -> Option<&Failure> {
-        self.said.as_ref().map(|said| &said.failure)
+        self.failure.as_deref()
     }
 
     /// Whether `attempt_timeout` or one of reqwest's own timeouts ended the attempt.
@@ -136,32 +130,32 @@ impl Error {
             verdict: Classified::new(fmt::Error, verdict),
             is_safe_to_repeat: false,
             may_follow_redirect: false,
+            stand_in: None,
             #[cfg(feature = "llm")]
-            said: None,
+            failure: None,
         }
     }
 
     #[cfg(feature = "llm")]
-    fn saying(mut self, failure: Option<Failure>, secrets: &Secrets) -> Self {
-        self.said = failure.map(|failure| {
-            let redacted = secrets.redact(failure.to_string());
-            let failure = failure.with_verdict(self.classify());
-            Box::new(Said { failure, redacted })
-        });
+    fn saying(mut self, failure: Option<Failure>) -> Self {
+        self.failure = failure.map(|failure| Box::new(failure.with_verdict(self.classify())));
         self
     }
 
-    pub(crate) fn reply(response: Response, verdict: Verdict) -> Self {
-        Self::new(Kind::Reply(response), verdict)
+    fn hiding(mut self, secrets: Secrets) -> Self {
+        let source = self.source();
+        self.stand_in = source.and_then(|source| stand_in(source, self.classify(), secrets));
+        self
     }
 
-    /// Adds what the provider said in the reply, if a model call's judge noted that.
-    #[cfg(feature = "llm")]
-    pub(crate) fn with_failure(self, secrets: &Secrets) -> Self {
-        let failure = self
-            .response()
-            .and_then(|it| it.extensions().get().cloned());
-        self.saying(failure, secrets)
+    /// It has what the provider said in the reply, if a model call's judge noted that.
+    pub(crate) fn reply(response: Response, verdict: Verdict) -> Self {
+        #[cfg(feature = "llm")]
+        let failure = response.extensions().get().cloned();
+        let error = Self::new(Kind::Reply(response), verdict);
+        #[cfg(feature = "llm")]
+        let error = error.saying(failure);
+        error
     }
 
     pub(crate) fn timed_out(verdict: Verdict) -> Self {
@@ -169,12 +163,8 @@ impl Error {
     }
 
     #[cfg(feature = "llm")]
-    pub(crate) fn in_stream(
-        event: Option<ModelEvent>,
-        failure: Failure,
-        secrets: &Secrets,
-    ) -> Self {
-        Self::new(Kind::Event(event), failure.verdict()).saying(Some(failure), secrets)
+    pub(crate) fn in_stream(event: Option<ModelEvent>, failure: Failure) -> Self {
+        Self::new(Kind::Event(event), failure.verdict()).saying(Some(failure))
     }
 
     #[cfg(feature = "llm")]
@@ -190,18 +180,23 @@ impl Error {
 
 #[cfg(feature = "middleware")]
 impl Error {
-    pub(crate) fn from_middleware(error: reqwest_middleware::Error) -> Self {
+    /// `secrets` are the request's, which another middleware's error may quote.
+    pub(crate) fn from_middleware(mut error: reqwest_middleware::Error, secrets: Secrets) -> Self {
         match error {
             reqwest_middleware::Error::Reqwest(error) => error.into(),
-            reqwest_middleware::Error::Middleware(ref inner) => {
+            reqwest_middleware::Error::Middleware(ref mut inner) => {
+                inner.downcast_mut().into_iter().for_each(trim_url);
                 let verdict = transport::classify_chain(inner.as_ref());
-                Self::new(Kind::Middleware(error), verdict)
+                Self::new(Kind::Middleware(error), verdict).hiding(secrets)
             }
         }
     }
 
     /// The error as it came from the next middleware, if it did.
     pub(crate) fn into_middleware(self) -> reqwest_middleware::Error {
+        if let Some(stand_in) = self.stand_in {
+            return reqwest_middleware::Error::middleware(*stand_in);
+        }
         match *self.kind {
             Kind::Transport(error) => error.into(),
             Kind::Middleware(error) => error,
@@ -211,9 +206,10 @@ impl Error {
 }
 
 impl From<reqwest::Error> for Error {
-    fn from(error: reqwest::Error) -> Self {
+    fn from(mut error: reqwest::Error) -> Self {
+        trim_url(&mut error);
         let verdict = transport::classify(&error);
-        Self::new(Kind::Transport(error), verdict)
+        Self::new(Kind::Transport(error), verdict).hiding(Secrets::default())
     }
 }
 
@@ -243,10 +239,27 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(&self.kind, f)?;
         #[cfg(feature = "llm")]
-        if let Some(said) = self.said.as_ref().filter(|_| !f.alternate()) {
-            write!(f, ": {}", said.redacted)?;
+        if let Some(failure) = self.failure().filter(|_| !f.alternate()) {
+            write!(f, ": {failure}")?;
         }
         Ok(())
+    }
+}
+
+/// It leaves out a response's URL and headers, which may hold credentials.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut error = f.debug_struct("Error");
+        error.field("kind", &format_args!("{}", self.kind));
+        error.field("verdict", &self.classify());
+        if let Some(source) = self.source() {
+            error.field("source", &source);
+        }
+        #[cfg(feature = "llm")]
+        if let Some(failure) = self.failure() {
+            error.field("failure", failure);
+        }
+        error.finish_non_exhaustive()
     }
 }
 
@@ -298,6 +311,9 @@ impl StdError for Error {
     }
 
     fn source(&self) -> Option<&(dyn StdError + 'static)> {
+        if let Some(stand_in) = &self.stand_in {
+            return Some(&**stand_in);
+        }
         match &*self.kind {
             Kind::Transport(error) => Some(error),
             #[cfg(feature = "middleware")]

@@ -42,7 +42,8 @@ impl ModelEvent {
         &self.name
     }
 
-    /// The `data` field or the line, as it was sent: JSON, or the `[DONE]` that follows a chat.
+    /// The `data` field or the line, as it was sent: JSON, or the `[DONE]` that follows a chat. In
+    /// an [error's event](crate::Error::event), keys are hidden.
     #[must_use]
     pub fn data(&self) -> &str {
         &self.data

@@ -37,7 +37,6 @@ mod once;
 mod redirects;
 mod replay;
 mod request;
-#[cfg(feature = "llm")]
 mod secrets;
 mod setup;
 #[cfg(feature = "llm")]
@@ -68,6 +67,7 @@ pub use request::RetryRequest;
 pub use reqwest;
 #[cfg(feature = "middleware")]
 pub use reqwest_middleware;
+pub use secrets::without_credentials;
 #[cfg(feature = "llm")]
 pub use stream::RetryModelStream;
 pub use transport::{classify, classify_chain};

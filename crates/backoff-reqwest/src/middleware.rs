@@ -102,8 +102,9 @@ impl Middleware for RetryMiddleware {
         let extensions = Mutex::new(extensions);
         let send = |request: Request| async {
             let mut extensions = extensions.lock().await;
+            let secrets = crate::secrets::of(&request);
             let outcome = next.clone().run(request, &mut extensions).await;
-            outcome.map_err(Error::from_middleware)
+            outcome.map_err(|error| Error::from_middleware(error, secrets))
         };
         let replay = Replay::new(Ok(request), self.replayed_bytes);
         let outcome = call(&self.settings, &self.setup, replay, send).await;

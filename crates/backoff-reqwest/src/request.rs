@@ -1,5 +1,7 @@
 //! One request, retried.
 
+use std::fmt;
+
 use backoff_http::replay::MAX_REPLAYED_BYTES;
 use backoff_http::{Attempted, Judge, Reported};
 use backoff_tokio::options::TypedSettings;
@@ -23,7 +25,6 @@ use crate::setup::{Setup, response_options, shared_options};
 ///
 /// The call ends when the headers and any buffered body have arrived. Its gates take the attempt to
 /// be running until the rest of the body has, or is dropped.
-#[derive(Debug)]
 #[must_use = "a request is sent only when it is awaited"]
 pub struct RetryRequest<'a> {
     client: Client,
@@ -94,6 +95,16 @@ impl<'a> RetryRequest<'a> {
         let send = |request: Request| self.client.execute(request).err_into();
         let rules = (self.settings.policy(), &self.setup);
         attempt(rules, self.replay.next(), this.remaining(), send).await
+    }
+}
+
+/// It leaves out the client, which prints its default headers.
+impl fmt::Debug for RetryRequest<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RetryRequest")
+            .field("settings", &self.settings)
+            .field("setup", &self.setup)
+            .finish_non_exhaustive()
     }
 }
 

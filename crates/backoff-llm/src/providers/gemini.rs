@@ -2,7 +2,7 @@
 
 use backoff_http::parse_wait;
 
-use crate::fault::{Fault, Meaning, OVERLOAD, RATE_LIMIT, SERVER_ERROR, SPENT_QUOTA};
+use crate::fault::{BAD_KEY, Fault, Meaning, OVERLOAD, RATE_LIMIT, SERVER_ERROR, SPENT_QUOTA};
 use crate::json::Json;
 
 pub(super) fn meaning(fault: &Fault<'_>) -> Option<Meaning> {
@@ -10,6 +10,10 @@ pub(super) fn meaning(fault: &Fault<'_>) -> Option<Meaning> {
     // A daily quota comes with a `RetryInfo` of seconds, which does not refill it.
     if details.items().any(names_daily_quota) {
         return Some(SPENT_QUOTA);
+    }
+    // The finish reason of an account that has been suspended.
+    if fault.label == "PUP_LIMITED_DISABLED" {
+        return Some(BAD_KEY);
     }
     let mut meaning = match fault.status_name {
         "RESOURCE_EXHAUSTED" => RATE_LIMIT,

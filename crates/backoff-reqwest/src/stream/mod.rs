@@ -3,6 +3,7 @@
 mod frames;
 mod reader;
 
+use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,7 +23,7 @@ use self::reader::Reading;
 use crate::attempt::{attempt, into_reqwest, release_if_retried};
 use crate::once::{BoxAttempt, may_follow, on_its_own};
 use crate::replay::Replay;
-use crate::secrets::Secrets;
+use crate::secrets;
 use crate::setup::{Hook, Setup, shared_options};
 use crate::{Error, ModelEvent};
 
@@ -35,7 +36,6 @@ type Opening<'a> = BoxFuture<'a, Attempted<Events<'a>, Error>>;
 /// A [`backoff_llm::StreamJudge`] says what each event is. Up to 4 MiB of preamble are held back
 /// until the first content, and a stream that closes before its end event has failed. An event over
 /// 16 MiB is a permanent error. `T` is the stream's item.
-#[derive(Debug)]
 #[must_use = "nothing is sent until `.into_stream()` is polled"]
 pub struct RetryModelStream<'a, T = ModelEvent> {
     client: Client,
@@ -46,6 +46,16 @@ pub struct RetryModelStream<'a, T = ModelEvent> {
     /// `None` until the caller chooses.
     idle_timeout: Option<Option<Duration>>,
     item: PhantomData<fn() -> T>,
+}
+
+/// It leaves out the client, which prints its default headers.
+impl<T> fmt::Debug for RetryModelStream<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RetryModelStream")
+            .field("settings", &self.settings)
+            .field("setup", &self.setup)
+            .finish_non_exhaustive()
+    }
 }
 
 /// The runtime's stream builder, whose type is too long to return from a function.
@@ -72,20 +82,25 @@ macro_rules! builder {
 impl<'a, T> RetryModelStream<'a, T> {
     shared_options!('a);
 
-    /// Makes `limit` without an event a failure, for [`Reason::Timeout`](crate::Reason).
+    /// Makes `limit` without a byte from the server a failure, for [`Reason::Timeout`](crate::Reason).
     ///
-    /// Waiting for the response counts, and a slow consumer does not. Comment lines are not
-    /// events, so allow for the longest that the model may think, or add
-    /// [`comments_are_heartbeats`](Self::comments_are_heartbeats).
+    /// Waiting for the response counts, and a slow consumer does not.
     pub fn idle_timeout(mut self, limit: impl Into<Option<Duration>>) -> Self {
         self.idle_timeout = Some(limit.into());
         self
     }
 
     /// Lets any bytes end a silence for [`idle_timeout`](Self::idle_timeout), such as the comment
-    /// lines with which a gateway keeps its connection open.
+    /// lines with which a gateway keeps its connection open. This is the default.
     pub fn comments_are_heartbeats(mut self) -> Self {
-        self.reading.comments_are_heartbeats = true;
+        self.reading.comments_are_silence = false;
+        self
+    }
+
+    /// Lets only an event end a silence for [`idle_timeout`](Self::idle_timeout). It is for a gateway
+    /// that goes on sending comments when the model behind it has hung.
+    pub fn comments_are_silence(mut self) -> Self {
+        self.reading.comments_are_silence = true;
         self
     }
 
@@ -113,7 +128,7 @@ impl<'a, T> RetryModelStream<'a, T> {
             let time_left = this.remaining().into_iter().chain(idle).min();
             async move {
                 let (client, settings, setup, reading) = &*shared;
-                let secrets = request.as_ref().map(Secrets::of).unwrap_or_default();
+                let secrets = request.as_ref().map(secrets::of).unwrap_or_default();
                 let send = |request: Request| client.execute(request).err_into();
                 let opened = attempt((settings.policy(), setup), request, time_left, send).await;
                 let (reading, judge) = (reading.clone(), setup.judge.clone());

@@ -4,15 +4,14 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
 
-use backoff_http::Judge;
-use backoff_llm::{Ending, EventKind, Failure, StreamJudge};
+use backoff_http::{Judge, Secrets};
+use backoff_llm::{Ending, EventKind, Failure, StreamJudge, hide_keys};
 use backoff_tokio::{Classify, Progress};
 use futures_util::stream::{self, BoxStream, StreamExt, TryStreamExt};
 use http::{HeaderMap, Method};
 use reqwest::Response;
 
 use super::frames::{Frame, Frames};
-use crate::secrets::Secrets;
 use crate::{Error, ModelEvent};
 
 pub(super) type EventHook<'a> = dyn Fn(&str, &str, EventKind) -> EventKind + Send + Sync + 'a;
@@ -21,7 +20,7 @@ pub(super) type EventHook<'a> = dyn Fn(&str, &str, EventKind) -> EventKind + Sen
 #[derive(Clone, Default)]
 pub(super) struct Reading<'a> {
     pub(super) hooks: Vec<Arc<EventHook<'a>>>,
-    pub(super) comments_are_heartbeats: bool,
+    pub(super) comments_are_silence: bool,
 }
 
 impl fmt::Debug for Reading<'_> {
@@ -54,8 +53,8 @@ pub(super) fn read<'a>(
         response: Some(response),
         reading,
         transport_judge,
+        judge: StreamJudge::hiding(secrets.clone()),
         secrets,
-        judge: StreamJudge::new(),
         held: Vec::new(),
         ready: VecDeque::new(),
     });
@@ -89,7 +88,7 @@ impl Reader<'_> {
                         self.judge.sse_bytes(&chunk);
                     }
                     self.frames.push(&chunk);
-                    if self.reading.comments_are_heartbeats {
+                    if !self.reading.comments_are_silence {
                         self.give(None, self.judge.is_whole());
                     }
                 }
@@ -128,7 +127,7 @@ impl Reader<'_> {
         } else if let (false, Ending::Failed(failure)) =
             (self.frames.is_lines(), self.judge.ending())
         {
-            self.spoil(Error::in_stream(None, failure, &self.secrets));
+            self.spoil(Error::in_stream(None, failure));
         }
         // A model call is safe to repeat, so its method and headers do not matter.
         let exchange = self
@@ -143,8 +142,9 @@ impl Reader<'_> {
 
     fn fail(&mut self, Frame { name, data }: Frame, failure: Failure) {
         let kind = EventKind::Failure(failure.verdict());
-        let event = ModelEvent::new(name, data, kind);
-        self.spoil(Error::in_stream(Some(event), failure, &self.secrets));
+        let [name, data] = [&*name, &*data].map(|text| hide_keys(text, &self.secrets));
+        let event = ModelEvent::new(name.into(), data, kind);
+        self.spoil(Error::in_stream(Some(event), failure));
     }
 
     /// The provider's own error counts even after the end, where a broken connection does not.

@@ -31,13 +31,14 @@ async fn held_preamble_is_life() {
 }
 
 #[tokio::test]
-async fn comments_are_heartbeats_only_if_the_caller_says_so() {
+async fn comments_are_heartbeats_unless_the_caller_says_otherwise() {
     let server = Server::script([slowly(": thinking\n\n").later(ms(1), END)]);
     let outcomes = tokio::join!(
+        failure(patient(&server).comments_are_silence()),
         failure(patient(&server)),
         failure(patient(&server).comments_are_heartbeats())
     );
-    assert_eq!(outcomes, (Some(Reason::Timeout), None));
+    assert_eq!(outcomes, (Some(Reason::Timeout), None, None));
 }
 
 #[tokio::test]

@@ -33,7 +33,10 @@ pub(crate) enum Failed<B> {
 
 impl<B> Failed<B> {
     pub(crate) fn error(error: impl Into<BoxError>, verdict: Verdict) -> Failure<B> {
-        Classified::new(Self::Error(error.into()), verdict)
+        let error = error.into();
+        #[cfg(feature = "reqwest")]
+        let error = backoff_reqwest::without_credentials(error);
+        Classified::new(Self::Error(error), verdict)
     }
 
     pub(crate) fn reply(response: Response<B>, summary: String, verdict: Verdict) -> Failure<B> {

@@ -75,6 +75,7 @@ where
                     };
                     let (method, path) = (request.method(), request.url().path());
                     let exchange = rules.exchange_at(method, path, request.headers());
+                    let exchange = exchange.with_query(request.url().query());
                     *on_timeout() = exchange.timed_out();
                     let mut redirects = Redirects::of(&mut request, true);
                     let sending = service.call(request);

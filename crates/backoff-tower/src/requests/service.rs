@@ -94,7 +94,7 @@ where
                 replay.inspect(|replay| replay.was_answered());
                 Ok(response)
             };
-            http_attempt(exchange(), sent, attempt).await
+            http_attempt(exchange().with_query(head.uri.query()), sent, attempt).await
         };
         Reported::new(made, |response, reporter| {
             until_body_ends(response, reporter, |_| None)

@@ -2,6 +2,7 @@
 //!
 //! Run with `--nocapture` to see what each test measured.
 
+mod answers;
 mod bodies;
 mod breakers;
 mod failover;
@@ -10,6 +11,7 @@ mod layers;
 mod options;
 mod readiness;
 mod repeats;
+mod secrets;
 
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, LazyLock, Mutex};

@@ -38,7 +38,11 @@ fn check(name: &str, data: &str) {
     let kind = classify_event(name, &data);
     let as_body = classify(StatusCode::OK, &HeaderMap::new(), data.as_bytes(), now());
     if as_body != Verdict::PERMANENT {
-        assert!(matches!(kind, EventKind::Failure(_)), "an error is hidden");
+        // Only a judge knows that no answer came before an ending, and a session survives some errors.
+        let is_found = StreamJudge::new().event(name, &data).is_err();
+        let may_go_on = ["retry_status", "workflow_run"];
+        let may_go_on = may_go_on.iter().any(|it| name.contains(it) || data.contains(it));
+        assert!(is_found || may_go_on, "an error is hidden");
     }
     let mut texts = ANSWERS.iter().filter_map(|at| json.pointer(at)?.as_str());
     if texts.any(|text| !text.is_empty()) {
@@ -46,7 +50,8 @@ fn check(name: &str, data: &str) {
     }
 }
 
-/// The judge only ever turns an event's own kind into content, and is whole only after an end.
+/// The judge only ever turns an event's own kind into content, or an ending with no answer into a
+/// failure, and is whole only after an end.
 fn follow(events: &[(&str, &str)], bytes: &[u8]) {
     let mut judge = StreamJudge::new();
     let (mut has_begun, mut has_ended) = (false, false);
@@ -54,6 +59,7 @@ fn follow(events: &[(&str, &str)], bytes: &[u8]) {
         let alone = classify_event(name, data);
         let kind = match judge.event(name, data) {
             Ok(kind) => kind,
+            Err(_) if !has_begun && !matches!(alone, EventKind::Failure(_)) => return,
             Err(failure) => return assert_eq!(alone, EventKind::Failure(failure.verdict())),
         };
         assert!(
