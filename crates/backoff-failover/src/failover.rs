@@ -26,7 +26,8 @@ use crate::target::Target;
 ///
 /// After a failure, the policy's wait or the server's hint keeps the call from that target alone.
 /// If no target is available the call waits for the soonest. With all of them down or resting, it
-/// does so for at most the policy's `max_retry_after`, and then stops with `Stop::Unavailable`.
+/// does so for no longer than the policy's own waits would take, nor than its `max_retry_after`, and
+/// then stops with `Stop::Unavailable`.
 pub struct Failover<T, B = ()> {
     targets: Arc<Targets<T>>,
     pub(crate) overrule: B,
@@ -145,13 +146,13 @@ impl<T, B> Failover<T, B> {
     where
         B: Clone,
     {
-        let (targets, max_wait) = (self.targets.clone(), policy.get_max_retry_after());
+        let (targets, policy) = (self.targets.clone(), *policy);
         let this = self.clone();
         let at = move |attempt: Attempt| At {
             target: this.targets.at(attempt.target()).clone(),
             overrule: this.overrule.clone(),
         };
-        (Route { targets, max_wait }, at)
+        (Route { targets, policy }, at)
     }
 
     /// Gives a timeout or a cut its target's name, and keeps each target's last failure.

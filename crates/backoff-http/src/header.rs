@@ -4,9 +4,9 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use http::{HeaderMap, HeaderValue};
 use jiff::Timestamp;
-use sfv::{Item, List, ListEntry, Parser};
+use sfv::{Dictionary, Item, List, ListEntry, Parser};
 
-use crate::wait::{decimal, seconds};
+use crate::wait::{decimal, parse_wait, seconds};
 
 const MAX_HEADER_BYTES: usize = 4096;
 
@@ -40,9 +40,13 @@ pub(crate) fn timestamp_wait(text: &str, headers: &HeaderMap, now: SystemTime) -
     until(moment, headers, now)
 }
 
-/// `x-ratelimit-reset` has no standard unit, but the three in use are a thousandfold apart.
-pub(crate) fn window_wait(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
-    let number = decimal(text(headers, "x-ratelimit-reset")?)?;
+/// The time until a window's reset, which has no standard form. The three units that a number comes
+/// in are a thousandfold apart: seconds from now, epoch seconds and epoch milliseconds.
+pub(crate) fn reset_wait(reset: &str, headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
+    let Some(number) = decimal(reset) else {
+        let date = || until(httpdate::parse_http_date(reset).ok()?, headers, now);
+        return (timestamp_wait(reset, headers, now).or_else(date)).or_else(|| parse_wait(reset));
+    };
     let since_epoch = if number >= EARLIEST_EPOCH_SECONDS * 1000.0 {
         Duration::from_millis(number as u64)
     } else if number >= EARLIEST_EPOCH_SECONDS {
@@ -61,6 +65,18 @@ pub(crate) fn items(headers: &HeaderMap, name: &'static str) -> impl Iterator<It
         ListEntry::Item(item) => Some(item),
         ListEntry::InnerList(_) => None,
     })
+}
+
+/// A member of a structured dictionary, if it is a whole number and not negative.
+pub(crate) fn member(headers: &HeaderMap, name: &str, key: &str) -> Option<u64> {
+    match Parser::new(text(headers, name)?)
+        .parse::<Dictionary>()
+        .ok()?
+        .get(key)?
+    {
+        ListEntry::Item(item) => u64::try_from(item.bare_item.as_integer()?).ok(),
+        ListEntry::InnerList(_) => None,
+    }
 }
 
 /// An item's parameter, if it is a whole number and not negative.

@@ -14,8 +14,8 @@ use crate::wait::{decimal, parse_wait, seconds};
 ///
 /// 1. `retry-after-ms`, then `x-ms-retry-after-ms`.
 /// 2. `Retry-After`: seconds, a date, or a wait with units.
-/// 3. The reset time of a limit with nothing remaining: `RateLimit`, `x-ratelimit-reset`, then
-///    OpenAI's and Anthropic's refill times if they are a minute or less.
+/// 3. The reset time of a limit with nothing remaining: the longest of those in
+///    [`quotas`](crate::quotas), then OpenAI's and Anthropic's refill times if they are a minute or less.
 ///
 /// A date is read against the reply's `Date` header if it has one, or else against `now`.
 ///

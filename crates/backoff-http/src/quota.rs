@@ -7,7 +7,7 @@ use backoff_core::Quota;
 use http::HeaderMap;
 use sfv::Item;
 
-use crate::header::{items, number_of, text, timestamp_wait, window_wait};
+use crate::header::{items, member, number_of, reset_wait, text, timestamp_wait};
 use crate::wait::{decimal, parse_wait};
 
 const MAX_QUOTAS: usize = 16;
@@ -21,8 +21,8 @@ const MINUTE: Duration = Duration::from_secs(60);
 /// | --- | --- | --- |
 /// | `x-ratelimit-{limit,remaining,reset}-{requests,tokens}`, perhaps with `-minute` or the like | OpenAI, Azure, Groq, Cerebras, Mistral | [`Quota::full_in`] |
 /// | `anthropic-ratelimit-{requests,input-tokens,tokens}-*` | Anthropic, whose limits are for a minute | [`Quota::full_in`] |
-/// | `x-ratelimit-{limit,remaining,reset,reset-after}` | GitHub, Discord | [`Quota::reset`] |
-/// | `RateLimit` and `RateLimit-Policy` | the IETF draft | [`Quota::reset`] |
+/// | `{x-ratelimit,x-rate-limit,ratelimit,x-ms-user-quota}-{limit,remaining,reset,reset-after,resets-after}` | GitHub, Discord, Okta, GitLab, Azure, the early IETF drafts | [`Quota::reset`] |
+/// | `RateLimit`, as a list with `RateLimit-Policy` or as a dictionary | the later IETF drafts | [`Quota::reset`] |
 ///
 /// Tokens are a quota of cost. Output tokens are left out, since no caller knows them beforehand.
 /// A value that is malformed, negative or in the past is absent. Whether the rest make sense together
@@ -49,8 +49,7 @@ pub fn quotas(headers: &HeaderMap, now: SystemTime) -> Vec<Quota> {
     let mut found: Vec<Quota> = (scopes.filter_map(|scope| scoped(headers, scope)))
         .chain(anthropic(Quota::requests(), "requests"))
         .chain(input.or_else(|| anthropic(Quota::cost(), "tokens")))
-        .chain(windowed(headers, now))
-        .chain(structured(headers))
+        .chain(windows(headers, now))
         .take(MAX_QUOTAS)
         .collect();
     found.sort_by_key(|quota| Reverse(quota.window()));
@@ -86,17 +85,54 @@ fn anthropic(headers: &HeaderMap, unit: Quota, limit: &str, now: SystemTime) -> 
     Some(with(quota, Quota::with_full_in, full_in))
 }
 
-/// GitHub's form.
-fn windowed(headers: &HeaderMap, now: SystemTime) -> Option<Quota> {
-    let (limit, remaining) = ("x-ratelimit-limit", "x-ratelimit-remaining");
-    let quota = counted(
-        Quota::requests(),
-        text(headers, limit),
-        text(headers, remaining),
-    )?;
-    let after = text(headers, "x-ratelimit-reset-after").and_then(parse_wait);
-    let reset = after.or_else(|| window_wait(headers, now));
-    Some(with(quota, Quota::with_reset, reset))
+/// The quotas that come back all at once, when their window ends.
+pub(crate) fn windows(headers: &HeaderMap, now: SystemTime) -> impl Iterator<Item = Quota> {
+    const PREFIXES: [&str; 4] = [
+        "x-ratelimit",
+        "x-rate-limit",
+        "ratelimit",
+        "x-ms-user-quota",
+    ];
+    let separate = PREFIXES
+        .into_iter()
+        .filter_map(move |prefix| windowed(headers, prefix, now));
+    structured(headers)
+        .chain(dictionary(headers))
+        .chain(separate)
+}
+
+/// A header for each field, as in `x-ratelimit-remaining`.
+fn windowed(headers: &HeaderMap, prefix: &str, now: SystemTime) -> Option<Quota> {
+    let field = |field: &str| text(headers, &format!("{prefix}-{field}"));
+    // The early drafts follow the limit with its policies: `100, 100;w=60`.
+    let limit = field("limit").and_then(|limit| limit.split([',', ';']).next());
+    let quota = counted(Quota::requests(), limit, field("remaining"))?;
+    let after = field("reset-after")
+        .or(field("resets-after"))
+        .and_then(parse_wait);
+    let reset = after.or_else(|| reset_wait(field("reset")?, headers, now));
+    let quota = with(quota, Quota::with_reset, reset);
+    Some(with(
+        quota,
+        Quota::with_name,
+        field("resource").or(field("bucket")).or(field("name")),
+    ))
+}
+
+/// `RateLimit: limit=100, remaining=50, reset=30`.
+fn dictionary(headers: &HeaderMap) -> Option<Quota> {
+    let field = |key: &str| member(headers, "ratelimit", key);
+    let quota = with(
+        Quota::requests().with_remaining(field("remaining")?),
+        Quota::with_limit,
+        field("limit"),
+    );
+    let reset = field("reset").filter(|seconds| *seconds > 0);
+    Some(with(
+        quota,
+        Quota::with_reset,
+        reset.map(Duration::from_secs),
+    ))
 }
 
 /// `RateLimit: "name";r=50;t=30`, with what `RateLimit-Policy: "name";q=100;w=60` adds.
@@ -109,6 +145,9 @@ fn structured(headers: &HeaderMap) -> impl Iterator<Item = Quota> {
     limits.filter_map(move |limit| {
         let quota = Quota::requests().with_remaining(number_of(&limit, "r")?);
         let quota = with(quota, Quota::with_reset, seconds(&limit, "t"));
+        let name = limit.bare_item.as_string().map(|name| name.as_str());
+        let name = name.or(limit.bare_item.as_token().map(|name| name.as_str()));
+        let quota = with(quota, Quota::with_name, name);
         let mut policies = items(headers, "ratelimit-policy");
         let Some(policy) = policies.find(|policy| policy.bare_item == limit.bare_item) else {
             return Some(quota);

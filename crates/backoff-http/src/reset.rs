@@ -6,9 +6,9 @@
 use std::time::{Duration, SystemTime};
 
 use http::HeaderMap;
-use sfv::Item;
 
-use crate::header::{items, number_of, text, timestamp_wait, window_wait};
+use crate::header::{text, timestamp_wait};
+use crate::quota::windows;
 use crate::wait::{decimal, parse_wait};
 
 /// A refill time says when the bucket is full, not when the next call fits. It overstates the
@@ -16,28 +16,16 @@ use crate::wait::{decimal, parse_wait};
 const LONGEST_REFILL: Duration = Duration::from_secs(60);
 
 pub(crate) fn wait(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
-    structured(headers)
-        .or_else(|| window_is_spent(headers).then(|| window_wait(headers, now))?)
-        .or_else(|| refill(headers, now))
+    let spent = windows(headers, now).filter(|quota| quota.remaining() == Some(0));
+    (spent.filter_map(|quota| quota.reset()).max()).or_else(|| refill(headers, now))
 }
 
-pub(crate) fn window_is_spent(headers: &HeaderMap) -> bool {
-    is_zero(headers, "x-ratelimit-remaining")
+pub(crate) fn window_is_spent(headers: &HeaderMap, now: SystemTime) -> bool {
+    windows(headers, now).any(|quota| quota.remaining() == Some(0))
 }
 
 fn is_zero(headers: &HeaderMap, name: &str) -> bool {
     text(headers, name).and_then(decimal) == Some(0.0)
-}
-
-/// The IETF draft's `RateLimit: "name";r=0;t=10`.
-fn structured(headers: &HeaderMap) -> Option<Duration> {
-    let limits = items(headers, "ratelimit");
-    limits.filter_map(|limit| structured_limit(&limit)).max()
-}
-
-fn structured_limit(limit: &Item) -> Option<Duration> {
-    let (remaining, reset) = (number_of(limit, "r")?, number_of(limit, "t")?);
-    (remaining == 0 && reset > 0).then(|| Duration::from_secs(reset))
 }
 
 fn refill(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {

@@ -12,7 +12,7 @@ use crate::{header, hint, reset};
 ///
 /// | Reply | Verdict |
 /// | --- | --- |
-/// | 429; 403 with `Retry-After` or `x-ratelimit-remaining: 0` | `RateLimited` |
+/// | 429; 403 with `Retry-After` or a quota with nothing remaining | `RateLimited` |
 /// | 408 | `Timeout` |
 /// | 413 with `Retry-After` | `Other` |
 /// | 5xx, except 501 and 505 | `ServerError` |
@@ -24,7 +24,7 @@ pub fn classify(status: StatusCode, headers: &HeaderMap, now: SystemTime) -> Ver
     let verdict = match status.as_u16() {
         200..=299 => return Verdict::PERMANENT,
         429 => Verdict::retry(Reason::RateLimited),
-        403 if headers.contains_key(RETRY_AFTER) || reset::window_is_spent(headers) => {
+        403 if headers.contains_key(RETRY_AFTER) || reset::window_is_spent(headers, now) => {
             Verdict::retry(Reason::RateLimited)
         }
         408 => Verdict::retry(Reason::Timeout),

@@ -9,11 +9,35 @@ use backoff_core::GateError;
 /// this many.
 const SLOTS: u32 = 256;
 
-pub(super) const fn check_allowance(amount: u64, period: Duration) -> Result<(), GateError> {
-    GateError::unless(&[
+/// `known`, with one more. That replaces any of the same period.
+pub(super) const fn with_allowance(
+    mut known: Allowances,
+    amount: u64,
+    period: Duration,
+) -> Result<Allowances, GateError> {
+    let (mut carried, mut place) = (Some(Allowance { amount, period }), 0);
+    while let (Some(new), true) = (carried, place < known.len()) {
+        match known[place] {
+            Some(old) if old.period.as_nanos() > new.period.as_nanos() => {}
+            Some(old) if old.period.as_nanos() == new.period.as_nanos() => {
+                (known[place], carried) = (Some(new), None)
+            }
+            old => (known[place], carried) = (Some(new), old),
+        }
+        place += 1;
+    }
+    let checked = GateError::unless(&[
         (amount > 0, "a throttle's limit must not be zero"),
         (!period.is_zero(), "a throttle's period must not be zero"),
-    ])
+        (
+            carried.is_none(),
+            "a throttle takes limits for at most four periods, of requests and of cost",
+        ),
+    ]);
+    match checked {
+        Ok(()) => Ok(known),
+        Err(error) => Err(error),
+    }
 }
 
 pub(super) const fn check_running(attempts: usize) -> Result<(), GateError> {
@@ -22,10 +46,13 @@ pub(super) const fn check_running(attempts: usize) -> Result<(), GateError> {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Limits {
-    pub(super) requests: Option<Allowance>,
-    pub(super) cost: Option<Allowance>,
+    pub(super) requests: Allowances,
+    pub(super) cost: Allowances,
     pub(super) running: Option<usize>,
 }
+
+/// The limits in one unit, the longest period first: enough for a second, a minute, an hour and a day.
+pub(super) type Allowances = [Option<Allowance>; 4];
 
 /// At most `amount` in any `period`.
 #[derive(Clone, Copy, Debug)]
@@ -51,13 +78,13 @@ struct Slot {
 
 impl Limits {
     pub(super) const NONE: Self = Self {
-        requests: None,
-        cost: None,
+        requests: [None; 4],
+        cost: [None; 4],
         running: None,
     };
 
     pub(super) fn are_none(&self) -> bool {
-        self.requests.is_none() && self.cost.is_none() && self.running.is_none()
+        self.requests[0].is_none() && self.cost[0].is_none() && self.running.is_none()
     }
 }
 
@@ -66,13 +93,9 @@ impl Allowance {
         self.amount as f64 / self.period.as_secs_f64()
     }
 
-    /// One that could never fit is the server's to refuse, and weighs nothing.
-    fn charge(self, weight: u64) -> u128 {
-        if weight > self.amount {
-            0
-        } else {
-            weight.into()
-        }
+    /// One that could never fit takes the whole period.
+    pub(super) fn charge(self, weight: u64) -> u128 {
+        weight.min(self.amount).into()
     }
 }
 
@@ -153,6 +176,47 @@ impl Window {
 
     pub(super) fn is_empty(&self, now: Duration) -> bool {
         self.slots.back().is_none_or(|slot| slot.ends <= now)
+    }
+}
+
+/// A window for each of some [`Allowances`]. An attempt must fit in them all.
+#[derive(Debug, Default)]
+pub(super) struct Windows([Window; 4]);
+
+impl Windows {
+    pub(super) fn turn(&self, all: Allowances, weight: u64) -> Duration {
+        let turns = self
+            .0
+            .iter()
+            .zip(all)
+            .map(|(window, it)| window.turn(it, weight));
+        turns.fold(Duration::ZERO, Duration::max)
+    }
+
+    pub(super) fn last_turn(&self, all: Allowances, weight: u64, now: Duration) -> Duration {
+        let turns = self
+            .0
+            .iter()
+            .zip(all)
+            .map(|(window, it)| window.last_turn(it, weight, now));
+        turns.fold(Duration::ZERO, Duration::max)
+    }
+
+    pub(super) fn take(&mut self, all: Allowances, weight: u64, now: Duration) {
+        (self.0.iter_mut().zip(all)).for_each(|(window, it)| window.take(it, weight, now));
+    }
+
+    pub(super) fn give_back(&mut self, all: Allowances, weight: u64, at: Duration) {
+        (self.0.iter_mut().zip(all)).for_each(|(window, it)| window.give_back(it, weight, at));
+    }
+
+    /// Of the first, whose period is the longest.
+    pub(super) fn spent(&self, now: Duration) -> f64 {
+        self.0[0].spent(now)
+    }
+
+    pub(super) fn is_empty(&self, now: Duration) -> bool {
+        self.0.iter().all(|window| window.is_empty(now))
     }
 }
 

@@ -8,7 +8,7 @@ use super::traffic::Ticket;
 use super::turn::{Queued, Turn};
 use backoff_core::Clock;
 use backoff_core::gate::{Admission, Ask, Gate, Outcome, Permit, Quota, Report};
-use backoff_core::{Fault, Reason, Stop};
+use backoff_core::{Fault, Reason};
 
 /// How long a turn that was not used stays good.
 const TURN_LASTS: Duration = Duration::from_secs(1);
@@ -19,6 +19,8 @@ pub struct ThrottlePass {
     standing: Standing,
     /// The throttle's count of rejections, just after this call's latest.
     last_rejection: Option<u32>,
+    /// Whether its latest attempt was rejected.
+    was_rejected: bool,
     /// How far the call's clock is behind the others, if it is a `NoClock`.
     behind: Duration,
 }
@@ -72,9 +74,14 @@ impl Gate for Throttle {
             self.traffic().end(ticket, outcome == Outcome::Succeeded);
         }
         let is_rejection = matches!(outcome, Outcome::Failed(verdict) if verdict.fault() == Fault::Server(Reason::RateLimited));
+        pass.was_rejected = is_rejection;
         if is_rejection || self.is_engaged() {
             self.end_engaged(pass, ticket, report);
         }
+    }
+
+    fn covers_retry(&self, pass: &mut ThrottlePass, _: &Ask<'_>) -> bool {
+        pass.was_rejected
     }
 
     fn leave(&self, pass: &mut ThrottlePass) {
@@ -128,7 +135,7 @@ impl Throttle {
             (pass.standing, admission) = match it.ask(queued, ask, now) {
                 Turn::Go(ticket) => (Standing::Attempting(ticket), Admission::Go),
                 Turn::Wait(queued, admission) => (Standing::InLine(queued), admission),
-                Turn::TooLate => (Standing::Outside, Admission::Refuse(Stop::Deadline)),
+                Turn::Stop(stop) => (Standing::Outside, Admission::Refuse(stop)),
             };
             admission
         })

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::call_time::CallTime;
 use super::dismissals::Dismissals;
-use super::known::{Limits, Window};
+use super::known::{Allowances, Limits, Windows};
 use super::learn::{Learner, Rejection};
 use super::line::{Line, Wakers};
 use super::seconds::{after, between};
@@ -24,8 +24,8 @@ pub(super) struct State {
     pub(super) dismissals: Dismissals,
     /// If it is shared with other processes. While they have a leader, there is no `learner`.
     pub(super) part: Option<Box<Part>>,
-    requests: Window,
-    costs: Window,
+    requests: Windows,
+    costs: Windows,
     /// The latest time that any caller has read.
     pub(super) latest: Duration,
 }
@@ -73,7 +73,9 @@ impl Engaged<'_> {
             .as_ref()
             .map(|it| it.turn(cost, self.traffic.running()));
         let learned = learned.max(self.state.part.as_ref().map(|it| it.turn(cost)));
-        (self.known_turn(cost).max(self.state.told.turn(cost))).max(learned.unwrap_or_default())
+        let news = (self.state.told.awaits_news(cost)).filter(|_| self.traffic.running() > 0);
+        (self.known_turn(cost).max(self.state.told.turn(cost)))
+            .max(learned.max(news).unwrap_or_default())
     }
 
     /// The part of [`turn`](Self::turn) that no news could bring forward.
@@ -86,12 +88,23 @@ impl Engaged<'_> {
                 .as_ref()
                 .map(|it| it.surely_held_until(self.state.latest)),
         );
-        self.known_turn(cost).max(hold.unwrap_or_default())
+        self.known_turn(cost).max(
+            hold.max(self.state.told.spent_until(cost))
+                .unwrap_or_default(),
+        )
+    }
+
+    /// A fleet shares out the first allowance by demand, and each of the others equally.
+    fn own(&self, mut allowances: Allowances) -> Allowances {
+        let members = self.state.told.rivals() as u64 + 1;
+        (allowances.iter_mut().skip(1).flatten())
+            .for_each(|it| it.amount = (it.amount / members).max(1));
+        allowances
     }
 
     fn known_turn(&self, cost: u64) -> Duration {
-        let requests = self.state.requests.turn(self.limits.requests, 1);
-        requests.max(self.state.costs.turn(self.limits.cost, cost))
+        let requests = self.state.requests.turn(self.own(self.limits.requests), 1);
+        requests.max(self.state.costs.turn(self.own(self.limits.cost), cost))
     }
 
     pub(super) fn has_slot(&self) -> bool {
@@ -118,15 +131,21 @@ impl Engaged<'_> {
             .map(|it| after(it.turn(first, 0).max(now), it.span(ahead as f64)));
 
         let before = ahead as f64 * line.mean_cost();
-        let requests = self
-            .state
-            .requests
-            .last_turn(self.limits.requests, ahead as u64 + 1, now);
-        // A cost that is unknown, or that a limit could never hold, weighs nothing there.
+        let requests =
+            self.state
+                .requests
+                .last_turn(self.own(self.limits.requests), ahead as u64 + 1, now);
+        // A cost that is unknown weighs nothing there.
         let own: u64 = u32::try_from(cost).unwrap_or(0).into();
-        let fits = self.limits.cost.is_none_or(|it| own <= it.amount);
-        let all = (before as u64).saturating_add(if fits { own } else { 0 });
-        let costs = self.state.costs.last_turn(self.limits.cost, all, now);
+        let most = (self.limits.cost.iter().flatten())
+            .map(|it| it.amount)
+            .min()
+            .unwrap_or(0);
+        let all = (before as u64).saturating_add(own.min(most));
+        let costs = self
+            .state
+            .costs
+            .last_turn(self.own(self.limits.cost), all, now);
         let told = self.state.told.last_turn(ahead as f64, before, own, now);
 
         let slots = self.running_limit().map(|most| {
@@ -150,9 +169,8 @@ impl Engaged<'_> {
 
     /// Begins an attempt, whose turn must have come.
     pub(super) fn take(&mut self, cost: u64, now: Duration) -> Ticket {
+        self.count(cost, now);
         let state = &mut *self.state;
-        state.requests.take(self.limits.requests, 1, now);
-        state.costs.take(self.limits.cost, cost, now);
         state.part.iter_mut().for_each(|it| it.take(cost, now));
         state.told.take(cost, state.call_time.enough(), now);
         let stamp = state
@@ -183,10 +201,15 @@ impl Engaged<'_> {
         self.uncount(kept);
         let fits = self.known_turn(kept.cost) <= now;
         if fits {
-            self.state.requests.take(self.limits.requests, 1, now);
-            self.state.costs.take(self.limits.cost, kept.cost, now);
+            self.count(kept.cost, now);
         }
         fits
+    }
+
+    fn count(&mut self, cost: u64, now: Duration) {
+        let (requests, costs) = (self.own(self.limits.requests), self.own(self.limits.cost));
+        self.state.requests.take(requests, 1, now);
+        self.state.costs.take(costs, cost, now);
     }
 
     fn uncount(&mut self, ticket: &Ticket) {

@@ -69,18 +69,18 @@ impl Throttle {
         }
     }
 
-    /// Lets at most `requests` attempts begin in any `period`. It still learns a lower limit.
+    /// Lets at most `requests` attempts begin in any `period`. Limits for other periods hold too, and it
+    /// still learns a lower one.
     ///
     /// # Panics
-    /// If either is zero. In a constant, that is an error when it is compiled.
+    /// If either is zero, or this is a fifth period. In a constant, that is an error when it is compiled.
     #[must_use]
     #[track_caller]
     pub const fn max_requests(mut self, requests: u64, period: Duration) -> Self {
-        GateError::insist(known::check_allowance(requests, period));
-        self.limits.requests = Some(Allowance {
-            amount: requests,
-            period,
-        });
+        match known::with_allowance(self.limits.requests, requests, period) {
+            Ok(all) => self.limits.requests = all,
+            Err(error) => GateError::insist(Err(error)),
+        }
         self.is_limited = true;
         self
     }
@@ -90,22 +90,23 @@ impl Throttle {
     /// # Errors
     /// Where that would panic.
     pub fn try_max_requests(self, requests: u64, period: Duration) -> Result<Self, GateError> {
-        known::check_allowance(requests, period).map(|()| self.max_requests(requests, period))
+        known::with_allowance(self.limits.requests, requests, period)
+            .map(|_| self.max_requests(requests, period))
     }
 
-    /// Lets attempts whose `.cost` adds up to at most `cost` begin in any `period`. It still learns
-    /// a lower limit. An attempt that alone costs more is not counted, and is the server's to refuse.
+    /// Lets attempts whose `.cost` adds up to at most `cost` begin in any `period`. Limits for other
+    /// periods hold too, and it still learns a lower one. An attempt that alone costs more takes a whole
+    /// period.
     ///
     /// # Panics
-    /// If either is zero. In a constant, that is an error when it is compiled.
+    /// If either is zero, or this is a fifth period. In a constant, that is an error when it is compiled.
     #[must_use]
     #[track_caller]
     pub const fn max_cost(mut self, cost: u64, period: Duration) -> Self {
-        GateError::insist(known::check_allowance(cost, period));
-        self.limits.cost = Some(Allowance {
-            amount: cost,
-            period,
-        });
+        match known::with_allowance(self.limits.cost, cost, period) {
+            Ok(all) => self.limits.cost = all,
+            Err(error) => GateError::insist(Err(error)),
+        }
         self.is_limited = true;
         self
     }
@@ -115,7 +116,7 @@ impl Throttle {
     /// # Errors
     /// Where that would panic.
     pub fn try_max_cost(self, cost: u64, period: Duration) -> Result<Self, GateError> {
-        known::check_allowance(cost, period).map(|()| self.max_cost(cost, period))
+        known::with_allowance(self.limits.cost, cost, period).map(|_| self.max_cost(cost, period))
     }
 
     /// Lets at most `attempts` run at once. A stream runs until it ends. It still learns a lower
@@ -167,7 +168,7 @@ impl Throttle {
         let learned = state.learner.as_ref().and_then(Learner::pace);
         let learned = learned.or_else(|| state.part.as_ref()?.pace(false));
         least([
-            self.limits.requests.map(Allowance::per_second),
+            least(self.limits.requests.map(|it| it.map(Allowance::per_second))),
             state.told.pace(false),
             learned,
         ])
@@ -180,7 +181,7 @@ impl Throttle {
         let learned = state.learner.as_ref().and_then(Learner::cost_pace);
         let learned = learned.or_else(|| state.part.as_ref()?.pace(true));
         least([
-            self.limits.cost.map(Allowance::per_second),
+            least(self.limits.cost.map(|it| it.map(Allowance::per_second))),
             state.told.pace(true),
             learned,
         ])
@@ -268,6 +269,6 @@ impl Throttle {
     }
 }
 
-fn least(paces: [Option<f64>; 3]) -> Option<f64> {
+fn least(paces: impl IntoIterator<Item = Option<f64>>) -> Option<f64> {
     paces.into_iter().flatten().reduce(f64::min)
 }

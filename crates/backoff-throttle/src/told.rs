@@ -10,10 +10,12 @@ use super::seconds::{after, between};
 use super::traffic::Traffic;
 use backoff_core::gate::Quota;
 
-const MOST: usize = 4;
-/// A quota is forgotten after this many seconds without news, and is not obeyed if it asks for a
-/// longer wait. If it was right, the server's rejection says so.
+const MOST: usize = 16;
+/// A quota is forgotten after this many seconds without news, unless the server said that it is spent
+/// for longer. Only its own word holds callers that long, and never the mirror's reckoning.
 const STALE: f64 = 65.0;
+/// No quota is taken to be spent for more than a day.
+const LONGEST_SPENT: f64 = 86_400.0;
 /// Attempts reach the server unevenly, so this many seconds' worth is left unspent.
 const RESERVE: f64 = 0.1;
 /// A steady user of a bucket always finds the same left in it, as does the reader of a stale
@@ -76,8 +78,7 @@ impl Told {
             false => traffic.running() as f64,
         };
         self.forget_stale(now);
-        let key = |quota: &Quota| (quota.is_cost(), quota.limit());
-        let known = self.0.iter().position(|it| key(&it.quota) == key(quota));
+        let known = self.0.iter().position(|it| it.quota.is_same_limit(quota));
         let fresh = Mirror {
             quota: *quota,
             heard: now,
@@ -110,6 +111,29 @@ impl Told {
     pub(super) fn turn(&self, cost: u64) -> Duration {
         let turns = self.0.iter().map(|mirror| mirror.turn(mirror.weight(cost)));
         turns.max().unwrap_or_default()
+    }
+
+    /// When there is room again, if the server said that a quota is spent for longer than usual.
+    pub(super) fn spent_until(&self, cost: u64) -> Option<Duration> {
+        let binding = self
+            .0
+            .iter()
+            .filter(|it| it.weight(cost) > 0.0 && !it.is_contradicted());
+        binding.filter_map(Mirror::spent_until).max()
+    }
+
+    /// Until when an attempt should wait for the replies to those that are running, if they may have
+    /// taken the last of a window.
+    pub(super) fn awaits_news(&self, cost: u64) -> Option<Duration> {
+        let is_drained = |it: &&Mirror| {
+            it.rate().is_none() && it.weight(cost) > it.level && !it.is_contradicted()
+        };
+        let ends = |it: &Mirror| it.has(it.weight(cost)).min(after(it.heard, STALE));
+        self.0.iter().filter(is_drained).map(ends).max()
+    }
+
+    pub(super) const fn rivals(&self) -> Rivals {
+        self.1
     }
 
     /// When an attempt of this cost may go, with others `ahead` who cost `before` in all.
@@ -204,7 +228,16 @@ impl Mirror {
     }
 
     fn is_stale(&self, now: Duration) -> bool {
-        between(self.heard, now) > STALE
+        between(self.heard, now) > STALE && self.spent_until().is_none_or(|end| now > end)
+    }
+
+    fn spent_until(&self) -> Option<Duration> {
+        let more_in = match self.refill {
+            Refill::Steady(rate) => rate.recip(),
+            Refill::At(_) => self.quota.reset()?.as_secs_f64(),
+        };
+        let is_long = self.quota.remaining() == Some(0) && more_in > STALE;
+        is_long.then(|| after(self.heard, more_in.min(LONGEST_SPENT)))
     }
 
     /// Whether `remaining` stands still when it should not: at nothing while calls succeed, while
@@ -219,9 +252,16 @@ impl Mirror {
     }
 
     fn turn(&self, weight: f64) -> Duration {
+        if weight == 0.0 || self.is_contradicted() {
+            return Duration::ZERO;
+        }
         let turn = self.has(weight);
-        let is_obeyed = weight > 0.0 && !self.is_stale(turn) && !self.is_contradicted();
-        if is_obeyed { turn } else { Duration::ZERO }
+        let reckoned = if self.is_stale(turn) {
+            Duration::ZERO
+        } else {
+            turn
+        };
+        self.spent_until().unwrap_or(reckoned)
     }
 
     /// When it has `weight` to spare.

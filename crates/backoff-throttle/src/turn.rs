@@ -6,6 +6,7 @@ use super::line::{Place, Waiter};
 use super::seconds::after;
 use super::state::Engaged;
 use super::traffic::Ticket;
+use backoff_core::Stop;
 use backoff_core::gate::{Admission, Ask};
 
 /// A watched caller whose turn is later than it was told asks again this often.
@@ -23,7 +24,7 @@ pub(super) struct Queued {
 pub(super) enum Turn {
     Go(Ticket),
     Wait(Queued, Admission),
-    TooLate,
+    Stop(Stop),
 }
 
 impl Engaged<'_> {
@@ -56,11 +57,21 @@ impl Engaged<'_> {
             self.expected(ahead, cost, now)
         };
         let deadline = ask.time_left().map(|left| now.saturating_add(left));
-        if deadline
-            .is_some_and(|deadline| self.is_too_late(place, is_new, cost, expected, deadline, now))
-        {
+        let is_too_late = |deadline| self.is_too_late(place, is_new, cost, expected, deadline, now);
+        let stop = match deadline.is_some_and(is_too_late) {
+            true => Some(Stop::Deadline),
+            // The server is asking for that wait, as it would with a hint.
+            false => (self
+                .state
+                .told
+                .spent_until(cost)
+                .map(|end| end.saturating_sub(now)))
+            .filter(|wait| ask.longest_hint().is_some_and(|longest| *wait > longest))
+            .map(Stop::RetryAfterTooLong),
+        };
+        if let Some(stop) = stop {
             self.state.line.leave(place, self.wakers);
-            return Turn::TooLate;
+            return Turn::Stop(stop);
         }
         if goes {
             self.state.line.leave(place, self.wakers);

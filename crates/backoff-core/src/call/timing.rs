@@ -30,11 +30,14 @@ where
     #[inline(always)]
     pub(super) fn ask(&self, waker: &'c dyn Fn() -> Waker) -> Ask<'c> {
         let limits = self.limits();
-        Ask::new(self.clock, waker)
-            .with_cost(limits.cost.unwrap_or(1))
-            .with_time_left(self.time_left())
-            .with_retry(self.state.retries != 0 || limits.other_retries != 0)
-            .with_watched(limits.is_watched)
+        Ask {
+            cost: limits.cost.unwrap_or(1),
+            time_left: self.time_left(),
+            is_retry: self.state.retries != 0 || limits.other_retries != 0,
+            is_watched: limits.is_watched,
+            longest_hint: limits.longest_hint(),
+            ..Ask::new(self.clock, waker)
+        }
     }
 
     /// What the operation is shown.

@@ -17,6 +17,8 @@ pub struct Ask<'a> {
     pub(crate) time_left: Option<Duration>,
     pub(crate) is_retry: bool,
     pub(crate) is_watched: bool,
+    pub(crate) is_covered: bool,
+    pub(crate) longest_hint: Option<Duration>,
 }
 
 impl<'a> Ask<'a> {
@@ -31,6 +33,8 @@ impl<'a> Ask<'a> {
             time_left: None,
             is_retry: false,
             is_watched: false,
+            is_covered: false,
+            longest_hint: None,
         }
     }
 
@@ -52,13 +56,6 @@ impl<'a> Ask<'a> {
     #[must_use]
     pub const fn with_retry(mut self, is_retry: bool) -> Self {
         self.is_retry = is_retry;
-        self
-    }
-
-    /// Sets [`is_watched`](Self::is_watched).
-    #[must_use]
-    pub const fn with_watched(mut self, is_watched: bool) -> Self {
-        self.is_watched = is_watched;
         self
     }
 
@@ -90,6 +87,18 @@ impl<'a> Ask<'a> {
     #[must_use]
     pub const fn is_retry(&self) -> bool {
         self.is_retry
+    }
+
+    /// In `reserve`, whether one of the call's gates [covers](super::Gate::covers_retry) the retry.
+    #[must_use]
+    pub const fn is_covered(&self) -> bool {
+        self.is_covered
+    }
+
+    /// The longest wait that a server may ask of this caller: its policy's `max_retry_after`.
+    #[must_use]
+    pub const fn longest_hint(&self) -> Option<Duration> {
+        self.longest_hint
     }
 
     /// Whether the caller shows its waits, with `.on_wait`. If so, wake it when its wait grows.

@@ -59,7 +59,14 @@ impl<F: FnMut(Later<'_>, Visit<'_>)> Composed<F> {
     }
 
     #[inline(always)]
+    pub(crate) fn covers_retry(&mut self, ask: &Ask<'_>) -> bool {
+        (self.find(ask, |gate, ask| gate.covers_retry(ask).then_some(()))).is_some()
+    }
+
+    #[inline(always)]
     pub(crate) fn reserve(&mut self, ask: &Ask<'_>) -> Result<(), Stop> {
+        let is_covered = ask.is_covered || self.covers_retry(ask);
+        let ask = &Ask { is_covered, ..*ask };
         (self.find(ask, |gate, ask| gate.reserve(ask).err())).map_or(Ok(()), Err)
     }
 

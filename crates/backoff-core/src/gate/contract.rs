@@ -44,6 +44,13 @@ pub trait Gate {
         Ok(())
     }
 
+    /// Whether this gate keeps the coming retry from adding to an overload: it will pace it, or send it
+    /// to a server that the call has not tried. It is asked just before `reserve`, and a budget then
+    /// takes no token.
+    fn covers_retry(&self, _pass: &mut Self::Pass, _ask: &Ask<'_>) -> bool {
+        false
+    }
+
     /// Sends a retry to another server, so that the one that failed does not set its wait. It is
     /// asked just before [`reserve`](Self::reserve), until a gate answers.
     ///

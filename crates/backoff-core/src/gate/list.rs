@@ -99,6 +99,10 @@ impl Gate for Gates<'_> {
         self.composed(passes).reserve(ask)
     }
 
+    fn covers_retry(&self, passes: &mut Passes, ask: &Ask<'_>) -> bool {
+        self.composed(passes).covers_retry(ask)
+    }
+
     fn divert(
         &self,
         passes: &mut Passes,

@@ -90,6 +90,7 @@ impl<G: Gate + ?Sized> AtGate<'_, G> {
 /// An [`AtGate`], whatever its gate's type. Most methods are those of `Gate`.
 pub(crate) trait AnyPassage {
     fn reserve(&mut self, ask: &Ask<'_>) -> Result<(), Stop>;
+    fn covers_retry(&mut self, ask: &Ask<'_>) -> bool;
     fn divert(&mut self, ask: &Ask<'_>, wait: Option<Duration>) -> Option<Duration>;
     fn admit(&mut self, ask: &Ask<'_>) -> Admission;
     /// One of the call's gates did not say `Go`, so the caller waits at that one alone.
@@ -118,6 +119,10 @@ impl<G: Gate + ?Sized> AnyPassage for AtGate<'_, G> {
         }
         *self.standing = Standing::Holding;
         self.gate.reserve(self.pass, ask)
+    }
+
+    fn covers_retry(&mut self, ask: &Ask<'_>) -> bool {
+        self.gate.covers_retry(self.pass, ask)
     }
 
     fn divert(&mut self, ask: &Ask<'_>, wait: Option<Duration>) -> Option<Duration> {

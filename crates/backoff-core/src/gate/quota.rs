@@ -19,6 +19,7 @@ use core::time::Duration;
 #[must_use]
 pub struct Quota {
     is_cost: bool,
+    name: Option<u64>,
     limit: Option<u64>,
     remaining: Option<u64>,
     window: Option<Duration>,
@@ -31,6 +32,7 @@ impl Quota {
     pub const fn requests() -> Self {
         Self {
             is_cost: false,
+            name: None,
             limit: None,
             remaining: None,
             window: None,
@@ -45,6 +47,22 @@ impl Quota {
             is_cost: true,
             ..Self::requests()
         }
+    }
+
+    /// Names it, so that it is told from the server's other quotas in the same unit.
+    pub fn with_name(mut self, name: &str) -> Self {
+        // FNV-1a: a hash keeps a quota `Copy`, whatever the server calls it.
+        let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        self.name = Some(name.bytes().fold(0xcbf2_9ce4_8422_2325, mix));
+        self
+    }
+
+    /// Whether `other` is news of the same limit: one of the same unit, name and period, or with no
+    /// name, of the same size too.
+    #[must_use]
+    pub fn is_same_limit(&self, other: &Self) -> bool {
+        (self.is_cost, self.name, self.window) == (other.is_cost, other.name, other.window)
+            && (self.name.is_some() || self.limit == other.limit)
     }
 
     /// Sets how much there is when none is spent.

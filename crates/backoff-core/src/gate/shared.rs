@@ -42,6 +42,10 @@ macro_rules! forward_gate {
                 $gate.map_or(Ok(()), |gate| gate.reserve($own(pass), ask))
             }
 
+            fn covers_retry(&$this, pass: &mut $kept, ask: &Ask<'_>) -> bool {
+                $gate.is_some_and(|gate| gate.covers_retry($own(pass), ask))
+            }
+
             fn divert(&$this, pass: &mut $kept, ask: &Ask<'_>, wait: Option<Duration>) -> Option<Duration> {
                 $gate?.divert($own(pass), ask, wait)
             }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use backoff_core::gate::{Admission, Ask, Permit, Report, SharedGate};
-use backoff_core::{Clock, Gate, Quota, Stop};
+use backoff_core::{Clock, Gate, Jitter, Policy, Quota, Stop};
 
 use super::delay::{Delay, LOOK_AGAIN, soonest};
 use super::history::History;
@@ -28,8 +28,7 @@ impl<T> Targets<T> {
 
 pub(crate) struct Route<T> {
     pub(crate) targets: Arc<Targets<T>>,
-    /// How long the call waits with every target down: no more than for a hint.
-    pub(crate) max_wait: Duration,
+    pub(crate) policy: Policy,
 }
 
 #[derive(Default)]
@@ -42,6 +41,14 @@ pub(crate) struct RoutePass {
     wait_ends: Option<Duration>,
     /// Since when it has been waiting with every target down.
     stranded_at: Option<Duration>,
+    /// How long it has waited before that, for retries or with every target down.
+    waited: Duration,
+}
+
+impl RoutePass {
+    fn count_wait(&mut self, wait: Duration) {
+        self.waited = self.waited.saturating_add(wait);
+    }
 }
 
 impl<T> Route<T> {
@@ -65,9 +72,21 @@ impl<T> Route<T> {
         places
     }
 
+    /// How much longer the call will wait with every target down: what is left of the waits that its
+    /// policy would make, and no more than for a hint.
     fn max_wait_left(&self, pass: &RoutePass, now: Duration) -> Duration {
-        let waited = now.saturating_sub(pass.stranded_at.unwrap_or(now));
-        self.max_wait.saturating_sub(waited)
+        /// More retries than this are as good as no limit.
+        const MANY: u32 = 1000;
+        let longest = self.policy.get_max_retry_after();
+        let allowed = match self.policy.get_max_retries() {
+            Some(..MANY) => {
+                let waits = self.policy.jitter(Jitter::None).waits();
+                let all = waits.fold(Duration::ZERO, Duration::saturating_add);
+                all.saturating_sub(pass.waited).min(longest)
+            }
+            _ => longest,
+        };
+        allowed.saturating_sub(now.saturating_sub(pass.stranded_at.unwrap_or(now)))
     }
 
     /// What a retry would be told, as far as is known without asking any gate.
@@ -136,7 +155,9 @@ impl<T> Gate for Route<T> {
         for &place in &order {
             let target = self.target(place);
             let Some(delay) = try_at(target, &mut pass.histories[place], ask, order.len()) else {
-                (pass.chosen, pass.stranded_at) = (place, None);
+                pass.chosen = place;
+                pass.count_wait(now.saturating_sub(pass.stranded_at.unwrap_or(now)));
+                pass.stranded_at = None;
                 let turn = self.targets.turns.fetch_add(1, Relaxed) + 1;
                 target.last_turn.store(turn, Relaxed);
                 self.leave_all_but(pass, Some(place));
@@ -186,9 +207,24 @@ impl<T> Gate for Route<T> {
             // It waits at the gate, where it sees a target come back.
             _ => Some(Duration::ZERO),
         };
+        pass.count_wait(soonest.unwrap_or_default());
         pass.wait_ends = soonest.map(|soonest| now.saturating_add(soonest));
         // If that is the policy's own wait, nothing is diverted, and the wait keeps its cause.
         soonest.filter(|_| soonest != wait)
+    }
+
+    /// A target that has not been tried and is free now takes the retry, or else the throttle of the one
+    /// that failed may pace it.
+    fn covers_retry(&self, pass: &mut RoutePass, ask: &Ask<'_>) -> bool {
+        let is_fresh = |(place, history): (usize, &History)| {
+            let target = self.target(place);
+            let wait = target.throttle.expected_wait(ask.cost(), &|| ask.now());
+            history.failures == 0 && target.down_for(ask.now()).is_none() && wait.is_zero()
+        };
+        pass.histories.iter().enumerate().any(is_fresh) || {
+            let passes = &mut pass.histories[pass.chosen].passes;
+            self.target(pass.chosen).all.covers_retry(passes, ask)
+        }
     }
 
     fn reserve(&self, pass: &mut RoutePass, ask: &Ask<'_>) -> Result<(), Stop> {

@@ -38,13 +38,8 @@ impl Known {
         }
     }
 
-    /// One that could never fit is the server's to refuse, and weighs nothing.
     pub(super) fn weigh(&self, weight: u64) -> f64 {
-        if weight > self.allowance.amount {
-            0.0
-        } else {
-            weight as f64
-        }
+        self.allowance.charge(weight) as f64
     }
 
     /// When an attempt may go, after others who weigh `before` in all.

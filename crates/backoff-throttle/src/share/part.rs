@@ -164,7 +164,11 @@ impl Part {
 
     /// Comes before the first turn, and before each exchange.
     pub(in super::super) fn begin(&mut self, limits: &Limits, now: Duration) {
-        for (known, allowance) in self.known.iter_mut().zip([limits.requests, limits.cost]) {
+        for (known, allowance) in self
+            .known
+            .iter_mut()
+            .zip([limits.requests[0], limits.cost[0]])
+        {
             if known.is_none() {
                 *known = allowance.map(|allowance| Known::new(allowance, self.share, now));
             }

@@ -16,7 +16,8 @@ use crate::time::Clock;
 /// Bounds the retries of all the calls that share it, so that an outage is not multiplied.
 ///
 /// It starts full. A retry takes one token, and a success gives back `ratio` of one. A first
-/// attempt is never refused. A refused retry ends its call with the real error and
+/// attempt is never refused, at any of a failover's targets, and nor is a retry after a rate limit that
+/// a throttle paces. A refused retry ends its call with the real error and
 /// [`Stop::Budget`]. It is lock-free, and absent on chips without compare-and-swap.
 ///
 /// ```
@@ -160,8 +161,10 @@ impl Gate for Budget {
     }
 
     fn reserve(&self, pass: &mut BudgetPass, ask: &Ask<'_>) -> Result<(), Stop> {
-        self.withdraw(&|| ask.now())?;
-        pass.0 = Account::Paid;
+        if !ask.is_covered() {
+            self.withdraw(&|| ask.now())?;
+            pass.0 = Account::Paid;
+        }
         Ok(())
     }
 

@@ -85,6 +85,10 @@ impl Config {
             (Some(_), Some(_)) => {
                 refuse("max_attempts", "and `max_retries` are both set: keep one")
             }
+            (Some(Some(0)), _) => refuse(
+                "max_attempts",
+                "counts the first call: use 1 for no retries, or \"unlimited\" for no limit",
+            ),
             (Some(Some(attempts)), _) => Ok(policy.try_max_attempts(attempts)?),
             (_, Some(Some(retries))) => Ok(policy.max_retries(retries)),
             _ => Ok(policy.forever()),

@@ -54,7 +54,14 @@ fn with_slots(mut part: Part, permit: u64) -> Part {
 
 fn a_second(requests: Option<u64>, cost: Option<u64>) -> Limits {
     let period = at(1000);
-    let [requests, cost] = [requests, cost].map(|it| it.map(|amount| Allowance { amount, period }));
+    let [requests, cost] = [requests, cost].map(|it| {
+        [
+            it.map(|amount| Allowance { amount, period }),
+            None,
+            None,
+            None,
+        ]
+    });
     Limits {
         requests,
         cost,

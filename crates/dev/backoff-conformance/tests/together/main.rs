@@ -8,6 +8,7 @@ mod breakers;
 mod failover;
 mod grpc_repeats;
 mod layers;
+mod limits;
 mod options;
 mod readiness;
 mod repeats;
