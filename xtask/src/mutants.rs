@@ -13,11 +13,12 @@ const TIMEOUTS: [u32; 2] = [60, 600];
 
 const CORE: &str = "-p backoff-core";
 const CORE_TESTS: &str = "-C --package=backoff-conformance -C --lib -C --test=it \
-    -C --test=many_callers -C --test=metered -C --test=tokio -C --test=blocking -C --test=costs";
+    -C --test=many_callers -C --test=metered -C --test=tokio -C --test=blocking -C --test=costs \
+    -C --test=together";
 const OWN_TESTS: &str = "-C --lib -C --test=it";
 /// Some rules are reached only through another crate, such as a client or the simulator.
 const ALL_TESTS: &str = "--test-workspace=true -C --lib -C --test=it -C --test=many_callers \
-    -C --test=fleet -C --test=failover -C --test=targets";
+    -C --test=fleet -C --test=failover -C --test=targets -C --test=together";
 
 /// Some files, the tests nearest to them, and the slower ones that a survivor then faces.
 struct Group {
@@ -42,7 +43,7 @@ const GROUPS: [Group; 10] = [
             "options/**/*.rs",
             "drive/*.rs",
             "drive/stream/*.rs",
-            "gate/*.rs",
+            "gate/**/*.rs",
         ],
         tests: &[
             "-C --package=backoff-conformance -C --test=tokio",
@@ -60,10 +61,10 @@ const GROUPS: [Group; 10] = [
         ],
     },
     Group {
-        name: "many-callers",
-        package: CORE,
-        files: &["gate/budget/*.rs", "gate/throttle/**/*.rs"],
-        tests: &["-C --lib", CORE_TESTS, ALL_TESTS],
+        name: "throttle",
+        package: "-p backoff-throttle",
+        files: &[],
+        tests: &["-C --lib", ALL_TESTS],
     },
     // With no files named, a group takes those of its package that no other does.
     Group {

@@ -12,10 +12,10 @@ use std::task::Waker;
 use std::time::Duration;
 
 use arbitrary::Arbitrary;
-use backoff_throttle::share::{Member, Note};
 use backoff_core::gate::{Admission, Ask, Gate, Outcome, Report};
 use backoff_core::{Reason, Verdict};
-use backoff_throttle::{Throttle};
+use backoff_throttle::Throttle;
+use backoff_throttle::share::{Member, Note};
 use libfuzzer_sys::fuzz_target;
 use redis::Value;
 
