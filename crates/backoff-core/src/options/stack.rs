@@ -38,25 +38,27 @@ impl<P: AsRef<Policy>> Draws for P {
 #[derive(Clone, Debug)]
 pub struct With<O, L>(pub(crate) O, pub(crate) L);
 
+// Inlining lets the optimiser drop what an option does not use. Without the optimiser it would only
+// copy the whole stack into every caller, for megabytes of code.
 impl<E, O: CallOption<E>, L: CallOption<E>> CallOption<E> for With<O, L> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn limit<'a>(&'a self, limits: &mut Limits<'a>) {
         self.0.limit(limits);
         self.1.limit(limits);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn visit_gates(&mut self, later: Later<'_>, visit: Visit<'_>) {
         (self.0).visit_gates(&|id| self.1.has_gate(id) || later(id), visit);
         self.1.visit_gates(later, visit);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn has_gate(&self, id: GateId) -> bool {
         self.0.has_gate(id) || self.1.has_gate(id)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn observe(&mut self, step: Step<'_, E>, clock: &dyn Clock) {
         if let Step::Begin = step {
             let mut later = Limits::default();
@@ -78,7 +80,7 @@ impl<E, O: CallOption<E>, L: CallOption<E>> CallOption<E> for With<O, L> {
         self.0.is_woken(waker) || self.1.is_woken(waker)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn amend(&mut self, failed: &mut Failed<'_, E>) {
         self.1.amend(failed);
         self.0.amend(failed);
