@@ -14,7 +14,7 @@ const MOST: usize = 16;
 /// A quota is forgotten after this many seconds without news, unless the server said that it is spent
 /// for longer. Only its own word holds callers that long, and never the mirror's reckoning.
 const STALE: f64 = 65.0;
-/// No quota is taken to be spent for more than a day.
+/// A quota that claims to be spent for over a day is not believed. If it is right, a rejection says so.
 const LONGEST_SPENT: f64 = 86_400.0;
 /// Attempts reach the server unevenly, so this many seconds' worth is left unspent.
 const RESERVE: f64 = 0.1;
@@ -237,7 +237,7 @@ impl Mirror {
             Refill::At(_) => self.quota.reset()?.as_secs_f64(),
         };
         let is_long = self.quota.remaining() == Some(0) && more_in > STALE;
-        is_long.then(|| after(self.heard, more_in.min(LONGEST_SPENT)))
+        (is_long && more_in <= LONGEST_SPENT).then(|| after(self.heard, more_in))
     }
 
     /// Whether `remaining` stands still when it should not: at nothing while calls succeed, while

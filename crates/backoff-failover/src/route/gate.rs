@@ -163,7 +163,16 @@ impl<T> Gate for Route<T> {
                 self.leave_all_but(pass, Some(place));
                 return Admission::GoTo(place as u16);
             };
-            delays.push(delay.within(ask.time_left(), self.max_wait_left(pass, now)));
+            let max_wait = self.max_wait_left(pass, now);
+            // Another's probe puts off the next, and may yet succeed. So a caller that has begun to
+            // wait is not turned away while it has patience left.
+            let delay = match delay {
+                Delay::Down(wait) if pass.stranded_at.is_some() && !max_wait.is_zero() => {
+                    Delay::Down(wait.min(max_wait))
+                }
+                delay => delay,
+            };
+            delays.push(delay.within(ask.time_left(), max_wait));
         }
         if (delays.iter()).all(|delay| matches!(delay, Delay::Down(_) | Delay::Refused(_))) {
             pass.stranded_at.get_or_insert(now);

@@ -142,9 +142,10 @@ fn the_ietf_fields_are_joined_by_name() {
         ("ratelimit-policy", r#""b";q=100;qu="requests""#),
     ]);
     let first = REQUESTS.with_window(secs(60)).with_reset(secs(30));
+    let alone = Quota::requests().with_remaining(2).with_name("alone");
     assert_eq!(
         found,
-        [first, Quota::requests().with_remaining(2), REQUESTS]
+        [first.with_name("a"), alone, REQUESTS.with_name("b")]
     );
 }
 

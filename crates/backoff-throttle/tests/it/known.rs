@@ -35,11 +35,11 @@ fn requests_hold_from_the_first_call() {
 }
 
 #[test]
-fn cost_holds_too_but_not_one_that_could_never_fit() {
+fn cost_holds_too_and_one_that_could_never_fit_takes_a_period() {
     let scene = scene(Throttle::new().max_cost(100, secs(10)));
     assert_eq!(scene.throttle.cost_pace(), Some(10.0));
     let costs = [60, 40, 0, 101, u64::MAX, 1, 100];
-    assert_eq!(times(&scene, &costs), [0, 0, 0, 0, 0, 10, 20]);
+    assert_eq!(times(&scene, &costs), [0, 0, 0, 10, 20, 30, 40]);
 }
 
 #[test]

@@ -30,7 +30,7 @@ fn an_attempt_waits_until_it_fits() {
 }
 
 #[test]
-fn a_quota_that_makes_no_sense_or_asks_for_over_a_minute_is_ignored() {
+fn a_quota_that_makes_no_sense_or_asks_for_over_a_day_is_ignored() {
     let spent = Quota::requests().with_remaining(0);
     for quota in [
         spent,
@@ -38,7 +38,7 @@ fn a_quota_that_makes_no_sense_or_asks_for_over_a_minute_is_ignored() {
         spent.with_limit(0).with_reset(secs(5)),
         spent.with_limit(5).with_full_in(Duration::ZERO),
         spent.with_limit(5).with_window(Duration::MAX),
-        spent.with_reset(secs(66)),
+        spent.with_reset(secs(86_401)),
         spent.with_reset(Duration::MAX),
         Quota::cost()
             .with_limit(5)
@@ -95,9 +95,9 @@ fn a_quota_that_never_changes_does_not_stall_it() {
 }
 
 #[test]
-fn it_keeps_four_quotas_and_forgets_them_after_a_minute() {
+fn it_keeps_sixteen_quotas_and_forgets_them_after_a_minute() {
     let scene = Scene::default();
-    for (limit, slowest) in [(1, 1.0), (2, 1.0), (3, 1.0), (4, 1.0), (5, 2.0)] {
+    for (limit, slowest) in (1..=16).map(|limit| (limit, 1.0)).chain([(17, 2.0)]) {
         let quota = Quota::requests().with_limit(limit).with_remaining(limit);
         scene
             .throttle

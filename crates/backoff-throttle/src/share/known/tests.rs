@@ -29,9 +29,9 @@ fn burst(known: &mut Known) -> u64 {
 }
 
 #[test]
-fn weight_that_could_never_fit_is_nothing() {
+fn weight_that_could_never_fit_is_the_whole_allowance() {
     let known = known(ms(10_000));
-    assert_eq!([5, 200, 201].map(|it| known.weigh(it)), [5.0, 200.0, 0.0]);
+    assert_eq!([5, 200, 201].map(|it| known.weigh(it)), [5.0, 200.0, 200.0]);
 }
 
 #[test]

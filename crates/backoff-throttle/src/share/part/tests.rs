@@ -192,14 +192,14 @@ fn known_limit_begins_only_once() {
 }
 
 #[test]
-fn attempt_weighs_nothing_at_a_pace_that_it_could_never_meet() {
+fn attempt_that_could_never_fit_weighs_nothing_at_a_learned_pace_and_all_of_a_known_limit() {
     let mut part = knowing(a_second(Some(10), Some(5000)));
     let paces = [Some(10.0), Some(100.0)];
     part.follow(at(0), Orders { paces, ..FREE }, None, at(0));
     let cases = [
         (5000, [1.0, 5000.0, 1.0, 5000.0]),
-        (7500, [1.0, 7500.0, 1.0, 0.0]),
-        (7501, [1.0, 0.0, 1.0, 0.0]),
+        (7500, [1.0, 7500.0, 1.0, 5000.0]),
+        (7501, [1.0, 0.0, 1.0, 5000.0]),
     ];
     for (cost, expected) in cases {
         let mut weights = Vec::new();

@@ -56,7 +56,8 @@ fn others_quota_is_taken_in_if_it_is_later_than_its_own_and_that_is_a_second_old
         let mut rig = Rig::new();
         rig.tell(quota(10), 1000);
         // Another remainder, so that it is not taken for a header that stands still.
-        let body = format::write_quota(&quota(20).with_remaining(5), 1);
+        let other = quota(20).with_remaining(20).with_full_in(at(29_000));
+        let body = format::write_quota(&other, 1);
         rig.note(QUOTAS[0], heard, &body);
         rig.exchange(now);
         assert_eq!(rig.throttle().pace(), Some(pace), "of {heard} at {now}");

@@ -37,7 +37,7 @@ pub const fn paced(pace: f64) -> Orders {
 /// It is used up, and refills at `pace`.
 pub const fn quota(pace: u64) -> Quota {
     let quota = Quota::requests().with_limit(600).with_remaining(0);
-    quota.with_window(Duration::from_secs(600 / pace))
+    quota.with_full_in(Duration::from_secs(600 / pace))
 }
 
 pub fn crowd(members: u64, calling: u64, appetite: u64) -> Levels {
