@@ -5,6 +5,7 @@
 mod answers;
 mod bodies;
 mod breakers;
+mod composed;
 mod failover;
 mod grpc_repeats;
 mod layers;
