@@ -20,8 +20,8 @@ use crate::transport;
 /// [`failure`](Self::failure), as one bounded line of plain text. The alternate form, `{:#}`, holds
 /// no text of the server's at all, and is what `.logged` writes.
 ///
-/// No form prints a credential, and nor do its `Debug` and its `source`, whose URL has no query or
-/// user-info.
+/// No form prints a credential, and nor do its `Debug` and its `source`, whose URL is only an
+/// origin.
 pub struct Error {
     kind: Box<Kind>,
     /// Wrapped so that `classify_error` finds it, and does not judge by the `source`.
@@ -73,8 +73,7 @@ impl Error {
         }
     }
 
-    /// reqwest's error, if the request could not be built, sent or read. Its URL has no query or
-    /// user-info.
+    /// reqwest's error, if the request could not be built, sent or read. Its URL is only an origin.
     #[must_use]
     pub fn as_reqwest(&self) -> Option<&reqwest::Error> {
         match &*self.kind {

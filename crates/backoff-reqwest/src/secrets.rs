@@ -25,10 +25,11 @@ fn with_url(secrets: Secrets, url: &Url) -> Secrets {
     secrets.and(misread.map_or("", |(login, _)| login))
 }
 
-/// Leaves the scheme, host and path of the error's URL, which it prints. A parameter of any name
-/// may be a credential.
+/// Leaves the scheme, host and port of the error's URL, which it prints. A parameter of any name may
+/// be a credential, and so may the path, as a webhook's is.
 pub(crate) fn trim_url(error: &mut reqwest::Error) {
     if let Some(url) = error.url_mut() {
+        url.set_path("");
         url.set_query(None);
         url.set_fragment(None);
         // These fail only for a URL that has no place for them.
@@ -53,8 +54,8 @@ pub(crate) fn stand_in(
     })
 }
 
-/// Takes the query and the user-info out of the URL that one of reqwest's errors prints, as this
-/// crate does for its own.
+/// Leaves only the origin of the URL that one of reqwest's errors prints, as this crate does for its
+/// own.
 ///
 /// If a credential in such a URL is among the error's sources, where it cannot be changed, the
 /// result has only the error's text, without that, and its verdict.

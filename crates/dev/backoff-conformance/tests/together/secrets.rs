@@ -78,18 +78,18 @@ fn with_default_key(key: &str) -> Client {
 }
 
 #[test]
-fn a_refused_connection_prints_no_query_or_password() {
+fn a_refused_connection_prints_only_the_urls_origin() {
     live(|| async {
         // It is bound and never listens, so it refuses.
         let socket = TcpSocket::new_v4().unwrap();
         socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
         let host = socket.local_addr().unwrap();
-        let url = format!("http://me:{PLAIN}@{host}/v1/responses?key={PLAIN}&code={PLAIN}");
+        let url = format!("http://me:{PLAIN}@{host}/{PLAIN}/responses?key={PLAIN}&code={PLAIN}");
         let mut texts = in_every_form(|| client().post(&url)).await;
         texts.push(shown(client().get(&url).retry(QUICK).await));
         for text in texts {
             assert_hidden(PLAIN, &text);
-            assert!(text.contains("/v1/responses"), "{text}");
+            assert!(text.contains(&host.to_string()), "{text}");
         }
     });
 }
