@@ -41,7 +41,9 @@ fn check(name: &str, data: &str) {
         // Only a judge knows that no answer came before an ending, and a session survives some errors.
         let is_found = StreamJudge::new().event(name, &data).is_err();
         let may_go_on = ["retry_status", "workflow_run"];
-        let may_go_on = may_go_on.iter().any(|it| name.contains(it) || data.contains(it));
+        let may_go_on = may_go_on
+            .iter()
+            .any(|it| name.contains(it) || data.contains(it));
         assert!(is_found || may_go_on, "an error is hidden");
     }
     let mut texts = ANSWERS.iter().filter_map(|at| json.pointer(at)?.as_str());
