@@ -153,6 +153,14 @@ enum Account {
     Credited,
 }
 
+impl BudgetPass {
+    fn pay(&mut self, budget: &Budget, clock: &dyn Clock) -> Result<(), Stop> {
+        budget.withdraw(&|| clock.now())?;
+        self.0 = Account::Paid;
+        Ok(())
+    }
+}
+
 impl Gate for Budget {
     type Pass = BudgetPass;
 
@@ -161,11 +169,10 @@ impl Gate for Budget {
     }
 
     fn reserve(&self, pass: &mut BudgetPass, ask: &Ask<'_>) -> Result<(), Stop> {
-        if !ask.is_covered() {
-            self.withdraw(&|| ask.now())?;
-            pass.0 = Account::Paid;
+        match ask.is_covered() {
+            true => Ok(()),
+            false => pass.pay(self, ask.clock),
         }
-        Ok(())
     }
 
     #[inline]
@@ -173,7 +180,7 @@ impl Gate for Budget {
         if pass.0 != Account::Refunded {
             return Admission::Go;
         }
-        (self.reserve(pass, ask)).map_or_else(Admission::Refuse, |()| Admission::Go)
+        (pass.pay(self, ask.clock)).map_or_else(Admission::Refuse, |()| Admission::Go)
     }
 
     fn commit(&self, pass: &mut BudgetPass, _: &dyn Clock) {
