@@ -7,6 +7,7 @@ mod bodies;
 mod breakers;
 mod composed;
 mod failover;
+mod forms;
 mod grpc_repeats;
 mod layers;
 mod limits;
@@ -14,6 +15,7 @@ mod options;
 mod readiness;
 mod repeats;
 mod secrets;
+mod stalls;
 
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, LazyLock, Mutex};

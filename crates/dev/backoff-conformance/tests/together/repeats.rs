@@ -1,12 +1,10 @@
-//! A write is not repeated, a safe call is, and no model call waits for ever.
+//! A write is not repeated, and a safe call is.
 
 use std::convert::Infallible;
-use std::time::Duration;
 
 use backoff_mock::{Ending, Reply, Server};
-use backoff_reqwest::reqwest::{Body, Client, Request, RequestBuilder, Response};
-use backoff_reqwest::reqwest_middleware::ClientBuilder;
-use backoff_reqwest::{RetryExt, RetryMiddleware};
+use backoff_reqwest::RetryExt;
+use backoff_reqwest::reqwest::{Body, Client, multipart};
 use backoff_tokio::{Settings, TokioTimer, retry};
 use backoff_tower::requests::FailedReply;
 use backoff_tower::{BoxError, RetryLayer};
@@ -15,56 +13,10 @@ use futures::{StreamExt, stream};
 use http_body::Frame;
 use http_body_util::{Full, StreamBody};
 use tokio::net::TcpSocket;
-use tokio::time::{Instant, advance, pause, resume, timeout};
 use tower::{Layer, ServiceExt, service_fn};
 
-use crate::{QUICK, calls_at, client, live, ms, paused, poll_until, secs, two_servers};
-
-const CONTENT: &str = "data: {\"choices\":[{\"delta\":{\"content\":\"a\"}}]}\n\n";
-
-#[derive(Clone, Copy, Debug)]
-enum Form {
-    Plain,
-    Middleware,
-    ModelCall,
-    ModelMiddleware,
-    Sdk,
-}
-
-const MODEL_FORMS: [Form; 3] = [Form::ModelCall, Form::ModelMiddleware, Form::Sdk];
-
-impl Form {
-    async fn send(
-        self,
-        settings: &Settings,
-        build: impl Fn() -> RequestBuilder + Send + Sync + 'static,
-    ) -> Result<Response, BoxError> {
-        let middleware = match self {
-            Self::Plain => return Ok(build().retry_with(settings).await?),
-            Self::ModelCall => return Ok(build().retry_model_call_with(settings).await?),
-            Self::Sdk => {
-                let http = build().build_split().0;
-                let layer =
-                    RetryLayer::model_sdk(settings, move |()| std::future::ready(build().build()));
-                return layer.layer(http).oneshot(()).await;
-            }
-            Self::Middleware => RetryMiddleware::with(settings),
-            Self::ModelMiddleware => RetryMiddleware::model_calls_with(settings),
-        };
-        let (http, request) = build().build_split();
-        let http = ClientBuilder::new(http).with(middleware).build();
-        Ok(http.execute(request?).await?)
-    }
-
-    async fn post(self, url: String, body: fn() -> Body) -> Result<Response, BoxError> {
-        self.send(&QUICK.into(), move || client().post(&url).body(body()))
-            .await
-    }
-}
-
-fn text() -> Body {
-    "order".into()
-}
+use crate::forms::{Form, MODEL_FORMS, text};
+use crate::{QUICK, calls_at, client, live, ms, paused, two_servers};
 
 fn chunks(count: usize) -> Body {
     let chunk =
@@ -80,13 +32,6 @@ fn refusing() -> (TcpSocket, String) {
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let url = format!("http://{}", socket.local_addr().unwrap());
     (socket, url)
-}
-
-/// Sockets need real time, so the clock is moved only while nothing is on its way.
-async fn skip(time: Duration) {
-    pause();
-    advance(time).await;
-    resume();
 }
 
 #[test]
@@ -300,6 +245,28 @@ fn streamed_upload_is_sent_again_whole_if_it_is_within_the_limit() {
 }
 
 #[test]
+fn multipart_form_is_sent_again_with_the_same_boundary() {
+    live(|| async {
+        for form in [Form::Plain, Form::Middleware, Form::ModelCall] {
+            let server = Server::script([Reply::status(429), Reply::json(200, "{}")]);
+            let url = server.url();
+            let build = move || {
+                let parts = multipart::Form::new().text("purpose", "batch");
+                let file = multipart::Part::stream(chunks(100));
+                client().post(&url).multipart(parts.part("file", file))
+            };
+            let response = form.send(&QUICK.into(), build).await.unwrap();
+            assert_eq!(response.status(), 200, "{form:?}");
+            let [first, second] = &server.received()[..] else {
+                panic!("{} requests", server.calls());
+            };
+            assert!(first.body.len() > 100 * 1024 && first.body == second.body);
+            assert_eq!(first.headers, second.headers);
+        }
+    });
+}
+
+#[test]
 fn failure_under_status_200_is_an_error_under_tower() {
     const BUSY: &str = r#"{"error":{"type":"overloaded_error","message":"Overloaded"}}"#;
     paused(|| async {
@@ -337,89 +304,6 @@ fn answer_that_forbids_a_retry_is_asked_for_once_if_its_body_breaks() {
             .into_stream();
         events.next().await.unwrap().unwrap_err();
         assert_eq!(server.calls(), 1);
-    });
-}
-
-#[test]
-fn model_call_that_is_never_answered_is_retried_after_ten_minutes() {
-    live(|| async {
-        for form in MODEL_FORMS {
-            let server = Server::script([Reply::nothing(Ending::Stall), Reply::json(200, "{}")]);
-            let mut call = Box::pin(form.post(server.url(), text));
-            poll_until(&mut call, || server.calls() == 1).await;
-            skip(secs(570)).await;
-            assert!(timeout(ms(50), &mut call).await.is_err());
-            skip(secs(30)).await;
-            call.await.unwrap();
-        }
-        let failover = two_servers(Reply::nothing(Ending::Stall), Reply::json(200, "{}"));
-        let mut call = Box::pin(failover.retry_model_call(QUICK, |it| client().post(it.url())));
-        poll_until(&mut call, || calls_at(&failover) == [1, 0]).await;
-        skip(secs(600)).await;
-        call.await.unwrap();
-    });
-}
-
-#[test]
-fn settings_replace_or_lift_a_model_calls_limit() {
-    paused(|| async {
-        for (limit, lasts) in [(Some(secs(900)), secs(900)), (None, secs(2000))] {
-            let settings = Settings::new(QUICK.max_attempts(1)).attempt_timeout(limit);
-            let url = "http://127.0.0.1/v1/chat".parse().unwrap();
-            let build = async |url| Ok::<_, Infallible>(Request::new(http::Method::POST, url));
-            let silent = service_fn(|_| std::future::pending::<Result<Response, BoxError>>());
-            let call = RetryLayer::model_sdk(settings, build).layer(silent);
-            let start = Instant::now();
-            _ = timeout(secs(2000), call.oneshot(url)).await;
-            assert_eq!(start.elapsed(), lasts);
-        }
-    });
-}
-
-#[test]
-fn stream_with_no_limit_waits_for_its_first_content() {
-    live(|| async {
-        let server = Server::script([Reply::nothing(Ending::Stall)]);
-        let request = client().post(server.url()).retry_model_stream(QUICK);
-        let mut events = request.attempt_timeout(None).into_stream();
-        poll_until(&mut events.next(), || server.calls() == 1).await;
-        skip(secs(2000)).await;
-        assert!(timeout(ms(200), events.next()).await.is_err());
-        assert_eq!(server.calls(), 1);
-    });
-}
-
-#[test]
-fn stream_that_stalls_after_its_first_content_ends() {
-    async fn ends(mut next: impl Future<Output = bool> + Unpin) {
-        assert!(timeout(ms(50), &mut next).await.is_err());
-        skip(secs(600)).await;
-        assert!(next.await);
-    }
-    live(|| async {
-        let stalling = || Reply::events(CONTENT).then(Ending::Stall);
-        let server = Server::script([stalling()]);
-        let mut events = client()
-            .post(server.url())
-            .retry_model_stream(QUICK)
-            .into_stream();
-        events.next().await.unwrap().unwrap();
-        ends(Box::pin(async { events.next().await.unwrap().is_err() })).await;
-
-        let failover = two_servers(stalling(), stalling());
-        let events = failover.retry_model_stream(QUICK, |it| client().post(it.url()));
-        let mut events = Box::pin(events.into_stream());
-        events.next().await.unwrap().unwrap();
-        ends(Box::pin(async { events.next().await.unwrap().is_err() })).await;
-
-        for form in [Form::ModelMiddleware, Form::Sdk] {
-            let mut response = form.post(server.url(), text).await.unwrap();
-            response.chunk().await.unwrap().unwrap();
-            ends(Box::pin(async {
-                response.chunk().await.unwrap_err().is_timeout()
-            }))
-            .await;
-        }
     });
 }
 
