@@ -214,8 +214,9 @@ impl Engaged<'_> {
 
     fn uncount(&mut self, ticket: &Ticket) {
         if let Some(at) = ticket.recounted.or(ticket.at) {
-            self.state.requests.give_back(self.limits.requests, 1, at);
-            (self.state.costs).give_back(self.limits.cost, ticket.cost, at);
+            let (requests, costs) = (self.own(self.limits.requests), self.own(self.limits.cost));
+            self.state.requests.give_back(requests, 1, at);
+            self.state.costs.give_back(costs, ticket.cost, at);
         }
     }
 
