@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
+use backoff_core::Settings;
 use backoff_http::http::header::CONTENT_TYPE;
 use backoff_http::http::response::Parts;
 use backoff_http::http::{Extensions, StatusCode};
@@ -15,6 +16,13 @@ use crate::reply::diagnose_with;
 /// The default limit on a model call's attempt, and on silence after that. OpenAI's and Anthropic's
 /// SDKs wait as long.
 pub const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// `settings` over a model call's defaults, which give an attempt [`ATTEMPT_TIMEOUT`].
+pub fn with_defaults(settings: &Settings) -> Settings {
+    Settings::new(settings.policy())
+        .attempt_timeout(ATTEMPT_TIMEOUT)
+        .options_of(settings)
+}
 
 const ANSWER_BYTES: usize = 16 * 1024 * 1024;
 

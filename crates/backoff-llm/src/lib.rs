@@ -50,7 +50,7 @@ mod stray;
 mod stream;
 
 pub use backoff_http::{Reason, Secrets, Verdict, http};
-pub use dialect::{ATTEMPT_TIMEOUT, ModelApi, ModelCalls, ModelStreams};
+pub use dialect::{ATTEMPT_TIMEOUT, ModelApi, ModelCalls, ModelStreams, with_defaults};
 pub use event::{EventKind, classify_event};
 pub use failure::{Cause, Failure, MAX_MESSAGE_BYTES};
 pub use keys::hide_keys;

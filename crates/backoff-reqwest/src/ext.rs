@@ -8,8 +8,6 @@ use reqwest::RequestBuilder;
 
 use crate::request::RetryRequest;
 #[cfg(feature = "llm")]
-use crate::setup::for_models;
-#[cfg(feature = "llm")]
 use crate::stream::RetryModelStream;
 
 /// Adds retries to a [`RequestBuilder`], in place of `.send()`. It is sealed.
@@ -102,14 +100,14 @@ impl RetryExt for RequestBuilder {
     fn retry_model_call_with<'a>(self, settings: &Settings) -> RetryRequest<'a> {
         RetryRequest::new(
             self,
-            for_models(settings).into(),
+            backoff_llm::with_defaults(settings).into(),
             Judge::with_dialect(&ModelCalls),
         )
     }
 
     #[cfg(feature = "llm")]
     fn retry_model_stream_with<'a>(self, settings: &Settings) -> RetryModelStream<'a> {
-        RetryModelStream::new(self, for_models(settings).into())
+        RetryModelStream::new(self, backoff_llm::with_defaults(settings).into())
     }
 }
 

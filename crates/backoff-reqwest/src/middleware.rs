@@ -65,7 +65,7 @@ impl RetryMiddleware {
     pub fn model_calls_with(settings: &Settings) -> Self {
         Self::judged_by(
             Judge::with_dialect(&ModelApi),
-            &crate::setup::for_models(settings),
+            &backoff_llm::with_defaults(settings),
         )
     }
 

@@ -42,14 +42,6 @@ impl fmt::Debug for Setup<'_> {
     }
 }
 
-/// `settings` over a model call's default limit, which they can replace.
-#[cfg(feature = "llm")]
-pub(crate) fn for_models(settings: &backoff_tokio::Settings) -> backoff_tokio::Settings {
-    backoff_tokio::Settings::new(settings.policy())
-        .attempt_timeout(backoff_llm::ATTEMPT_TIMEOUT)
-        .options_of(settings)
-}
-
 /// A caller's `FnMut`, which runs for one attempt at a time.
 pub(crate) struct Hook<F>(Mutex<F>);
 

@@ -64,13 +64,8 @@ impl RetryLayer<Http> {
     /// `.attempt_timeout` says otherwise.
     #[cfg(feature = "llm")]
     pub fn model_calls(policy: impl Into<Settings>) -> Self {
-        let settings: Settings = policy.into();
-        let defaults =
-            Settings::new(settings.policy()).attempt_timeout(backoff_llm::ATTEMPT_TIMEOUT);
-        Self::judged_by(
-            Judge::with_dialect(&backoff_llm::ModelApi),
-            defaults.options_of(settings),
-        )
+        let settings = backoff_llm::with_defaults(&policy.into());
+        Self::judged_by(Judge::with_dialect(&backoff_llm::ModelApi), settings)
     }
 
     fn judged_by(judge: Judge<'static>, options: Settings) -> Self {
