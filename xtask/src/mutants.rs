@@ -18,7 +18,7 @@ const CORE_TESTS: &str = "-C --package=backoff-conformance -C --lib -C --test=it
 const OWN_TESTS: &str = "-C --lib -C --test=it";
 /// Some rules are reached only through another crate, such as a client or the simulator.
 const ALL_TESTS: &str = "--test-workspace=true -C --lib -C --test=it -C --test=many_callers \
-    -C --test=fleet -C --test=failover -C --test=targets -C --test=together";
+    -C --test=fleet -C --test=failover -C --test=targets -C --test=no_harm -C --test=together";
 
 /// Some files, the tests nearest to them, and the slower ones that a survivor then faces.
 struct Group {
@@ -64,7 +64,7 @@ const GROUPS: [Group; 10] = [
         name: "throttle",
         package: "-p backoff-throttle",
         files: &[],
-        tests: &["-C --lib", ALL_TESTS],
+        tests: &[OWN_TESTS, ALL_TESTS],
     },
     // With no files named, a group takes those of its package that no other does.
     Group {

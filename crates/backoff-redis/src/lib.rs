@@ -14,11 +14,12 @@
 //! # Ok::<(), backoff_redis::Error>(())
 //! ```
 //!
-//! It is an ordinary throttle, for any std adapter. Its holds, paces, quotas and known limits are
-//! those of all the processes together, and each process keeps to its share of them.
+//! It is an ordinary throttle, for any std adapter. Its known limits, holds, quotas and learned pace
+//! bind all the processes together, from each one's first call.
 //!
-//! No call waits on Redis: one background thread does the exchanges. Without Redis, calls go on at
-//! a safe share, there is one warning through `tracing`, and [`Fleet::status`] says why.
+//! A call waits for one round trip when its process has no permit in hand, and a busy process takes
+//! them in small leases. One background thread does that. Without Redis, calls go on at a safe share
+//! within 250 ms, there is one warning through `tracing`, and [`Fleet::status`] says why.
 //!
 //! The `tls` feature adds `rediss://`, with rustls. Unless the program has installed a crypto
 //! provider by the time that it opens such a URL, aws-lc-rs is installed.
@@ -31,6 +32,8 @@ mod fleet;
 mod link;
 mod roster;
 mod status;
+mod store;
+mod v1;
 mod wire;
 mod worker;
 

@@ -2,21 +2,23 @@
 
 use std::time::{Duration, Instant};
 
-use backoff_throttle::share::Post;
 use redis::{Client, Cmd, Connection, ConnectionAddr, RedisError, RedisResult, Value};
 
-use crate::error::{Error, ErrorKind};
-use crate::wire::{self, Reply};
+use crate::error::Error;
+use crate::wire::{self, Arguments};
 
 /// For connecting, and for each answer.
 const TIMEOUT: Duration = Duration::from_secs(1);
 /// The milliseconds before the next try. With `TIMEOUT`, they bring every process back within the
 /// time that a member allows for that.
 const PAUSE: std::ops::Range<u64> = 400..800;
+/// Errors after which the same name may lead to another server, as after a failover. Redis 6.2 quotes
+/// them inside its own.
+const STALE: [&str; 3] = ["READONLY", "MASTERDOWN", "NOAUTH"];
 
-/// What became of one post.
+/// What became of one script.
 pub(crate) enum Answer {
-    Heard(Reply),
+    Value(Value),
     /// Another node of a cluster has the key.
     Moved(Address),
     Failed(Error),
@@ -62,54 +64,58 @@ impl Link {
         Client::open(info.set_addr(address)).ok().map(Self::new)
     }
 
-    /// Connects if need be. Posts are made after this, so that their times are fresh.
-    pub(crate) fn connect(&mut self) -> Result<(), Error> {
-        self.with(|_| Ok(()))
+    /// Connects if need be. A failure is kept for the next script.
+    pub(crate) fn connect(&mut self) {
+        _ = self.with(|_| Ok(()));
     }
 
-    /// Whether the server would run a script, for a fleet that has no throttle yet.
-    pub(crate) fn check(&mut self) -> Result<(), Error> {
+    /// Whether the server would run a script on `key`, or name the node that would.
+    pub(crate) fn check(&mut self, key: &[u8]) -> Result<(), Error> {
         let mut command = redis::cmd("EVAL");
-        command.arg("return 1").arg(0);
-        match self.with(|it| send(it, [&command]))?.pop() {
-            Some(Value::ServerError(error)) => Err(self.refusal(&error.into())),
+        command.arg("return 1").arg(1).arg(key);
+        match self
+            .with(|it| send(it, [&command]))?
+            .pop()
+            .map(|it| self.answer(it))
+        {
+            Some(Answer::Failed(error)) => Err(error),
             _ => Ok(()),
         }
     }
 
-    /// An answer for each post, in one round trip unless the server has lost the script.
-    pub(crate) fn exchange(&mut self, posts: &[(&[u8], Post)]) -> Result<Vec<Answer>, Error> {
-        let command = |verb: &str, script: &str, (key, post): &(&[u8], Post)| {
+    /// An answer for each key, in one round trip unless the server has lost the script.
+    pub(crate) fn run(&mut self, calls: &[(Vec<u8>, &Arguments)]) -> Vec<Answer> {
+        let command = |verb: &str, script: &str, (key, arguments): &(Vec<u8>, &Arguments)| {
             let mut command = redis::cmd(verb);
-            let arguments = wire::arguments(post, fastrand::u32(..));
-            command.arg(script).arg(1).arg(key).arg(&arguments);
+            command.arg(script).arg(1).arg(key).arg(arguments);
             command
         };
-        let by_hash = (posts.iter()).map(|post| command("EVALSHA", &self.script_hash, post));
+        let by_hash = (calls.iter()).map(|call| command("EVALSHA", &self.script_hash, call));
         let by_hash: Vec<Cmd> = by_hash.collect();
         let values = self.with(|connection| {
             let mut values = send(connection, &by_hash)?;
             let is_unknown =
                 |it: &Value| matches!(it, Value::ServerError(e) if e.code() == "NOSCRIPT");
-            let lost: Vec<usize> = (0..posts.len())
-                .filter(|&at| is_unknown(&values[at]))
-                .collect();
-            let whole = (lost.iter()).map(|&at| command("EVAL", wire::SCRIPT, &posts[at]));
-            for (&at, value) in lost
-                .iter()
-                .zip(send(connection, &whole.collect::<Vec<_>>())?)
-            {
+            let lost = (0..calls.len()).filter(|&at| is_unknown(&values[at]));
+            let whole = |at: usize| (at, command("EVAL", wire::SCRIPT, &calls[at]));
+            let (lost, whole): (Vec<usize>, Vec<Cmd>) = lost.map(whole).unzip();
+            for (at, value) in lost.into_iter().zip(send(connection, &whole)?) {
                 values[at] = value;
             }
             Ok(values)
-        })?;
-        Ok(values.into_iter().map(|it| self.answer(it)).collect())
+        });
+        match values {
+            Ok(values) => values.into_iter().map(|it| self.answer(it)).collect(),
+            Err(error) => calls
+                .iter()
+                .map(|_| Answer::Failed(error.clone()))
+                .collect(),
+        }
     }
 
     fn answer(&mut self, value: Value) -> Answer {
         let Value::ServerError(error) = value else {
-            let unreadable = || Error::new(ErrorKind::Unreadable, "it is not the script's");
-            return wire::read(value).map_or_else(|| Answer::Failed(unreadable()), Answer::Heard);
+            return Answer::Value(value);
         };
         let error = RedisError::from(error);
         match error
@@ -131,8 +137,8 @@ impl Link {
             .redis_settings()
             .password();
         let error = Error::of_reply(cause, password);
-        // After a failover, the same name leads to the new primary.
-        if let Some("READONLY" | "MASTERDOWN" | "NOAUTH") = cause.code() {
+        let texts = [cause.code(), cause.detail()].into_iter().flatten();
+        if { texts }.any(|text| STALE.iter().any(|code| text.contains(code))) {
             self.fail(error.clone());
         }
         error
@@ -141,19 +147,25 @@ impl Link {
     /// A connection that has failed is dropped, since a late answer would be taken for the next.
     fn with<T>(
         &mut self,
-        work: impl FnOnce(&mut Connection) -> RedisResult<T>,
+        mut work: impl FnMut(&mut Connection) -> RedisResult<T>,
     ) -> Result<T, Error> {
         let result = match &mut self.state {
-            State::Up(connection) => work(connection),
             State::Down { error, retry_at } if Instant::now() < *retry_at => {
                 return Err(error.clone());
             }
-            _ => open(&self.client).and_then(|mut connection| {
-                let output = work(&mut connection);
-                self.state = State::Up(Box::new(connection));
-                output
+            // A server that has closed an old connection may well take a new one.
+            State::Up(connection) => Some(work(connection)).filter(|it| {
+                !it.as_ref()
+                    .is_err_and(|it| it.is_io_error() && !it.is_timeout())
             }),
+            _ => None,
         };
+        let result = result.unwrap_or_else(|| {
+            let mut connection = open(&self.client)?;
+            let output = work(&mut connection);
+            self.state = State::Up(Box::new(connection));
+            output
+        });
         result.map_err(|error| self.fail(Error::of_link(&error)))
     }
 

@@ -4,7 +4,7 @@
 const GAIN: f64 = 1.0 / 16.0;
 
 #[derive(Debug, Default)]
-pub(super) struct CallTime {
+pub(crate) struct CallTime {
     mean: f64,
     deviation: f64,
     seen: f64,
@@ -12,16 +12,16 @@ pub(super) struct CallTime {
 
 impl CallTime {
     /// In seconds, and zero until one is known.
-    pub(super) fn usual(&self) -> f64 {
+    pub(crate) fn usual(&self) -> f64 {
         self.mean
     }
 
     /// The seconds in which nearly all attempts end.
-    pub(super) fn enough(&self) -> f64 {
+    pub(crate) fn enough(&self) -> f64 {
         self.mean + 4.0 * self.deviation
     }
 
-    pub(super) fn finished(&mut self, seconds: f64) {
+    pub(crate) fn finished(&mut self, seconds: f64) {
         // One that hung must not make all the others look hopeless.
         let most = if self.seen < 4.0 {
             f64::MAX
@@ -37,11 +37,8 @@ impl CallTime {
     }
 
     /// It ran out of time, so it would have taken longer. Were only finished attempts counted, the
-    /// estimate would shrink to fit whatever time the line leaves them.
-    pub(super) fn cut_short(&mut self, seconds: f64) {
+    /// estimate would shrink to fit whatever time the queue leaves them.
+    pub(crate) fn cut_short(&mut self, seconds: f64) {
         self.finished((1.5 * seconds).max(self.mean));
     }
 }
-
-#[cfg(test)]
-mod tests;

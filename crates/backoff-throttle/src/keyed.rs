@@ -10,6 +10,8 @@ use super::Throttle;
 
 /// A set no larger than this forgets nothing.
 const SMALL: usize = 64;
+/// A larger one is swept this often, and each time that it has doubled.
+const SWEEP: Duration = Duration::from_secs(15);
 
 /// A [`Throttle`] for each key, such as a host, a model or an API key.
 ///
@@ -34,10 +36,10 @@ pub struct Throttles<K> {
 
 struct Set<K> {
     throttles: HashMap<K, Arc<Throttle>>,
-    /// It is swept each time it has doubled, so a sweep costs little for each key.
-    sweep_at: usize,
-    /// The latest time that any of its throttles has seen. It has no clock of its own.
-    latest: Duration,
+    /// The size that it had after the last sweep, and the time then.
+    swept: (usize, Duration),
+    /// The throttle that it last gave out. It has no clock, so it learns the time from that.
+    witness: Option<Arc<Throttle>>,
 }
 
 impl<K> Throttles<K> {
@@ -94,36 +96,38 @@ impl<K: Hash + Eq> Throttles<K> {
         let mut set = self.lock();
         let set = set.get_or_insert_with(|| Set {
             throttles: HashMap::new(),
-            sweep_at: SMALL,
-            latest: Duration::ZERO,
+            swept: (0, Duration::ZERO),
+            witness: None,
         });
-        if let Some(throttle) = set.throttles.get(key) {
-            return Arc::clone(throttle);
+        set.sweep_if_due();
+        let throttle = set.throttles.get(key).cloned().unwrap_or_else(|| {
+            let key = key.to_owned();
+            let throttle = Arc::new((self.make)(&key));
+            set.throttles.insert(key, Arc::clone(&throttle));
+            throttle
+        });
+        if set.throttles.len() > SMALL {
+            throttle.engage();
+            set.witness = Some(Arc::clone(&throttle));
         }
-        if set.throttles.len() >= set.sweep_at {
-            set.sweep();
-        }
-        let key = key.to_owned();
-        let throttle = Arc::new((self.make)(&key));
-        set.throttles.insert(key, Arc::clone(&throttle));
         throttle
     }
 }
 
 impl<K: Hash + Eq> Set<K> {
-    fn sweep(&mut self) {
-        let seen = self
-            .throttles
-            .values()
-            .map(|throttle| throttle.lock().latest);
-        self.latest = seen.fold(self.latest, Duration::max);
-        self.throttles.retain(|_, throttle| {
-            Arc::strong_count(throttle) > 1
-                || throttle.running() > 0
-                || !throttle.lock().is_spent(self.latest)
-        });
-        self.sweep_at = SMALL.max(2 * self.throttles.len());
-        self.throttles.shrink_to(self.sweep_at);
+    fn sweep_if_due(&mut self) {
+        let Some(witness) = self.witness.take() else {
+            return;
+        };
+        let (size, last) = self.swept;
+        let now = witness.change(|it| it.state.latest).max(last);
+        drop(witness);
+        if self.throttles.len() < 2 * size && now - last < SWEEP {
+            return;
+        }
+        (self.throttles).retain(|_, it| Arc::strong_count(it) > 1 || !it.is_blank(now));
+        self.swept = (self.throttles.len(), now);
+        self.throttles.shrink_to(2 * self.throttles.len());
     }
 }
 
@@ -139,6 +143,3 @@ impl<K> std::fmt::Debug for Throttles<K> {
         f.debug_struct("Throttles").finish_non_exhaustive()
     }
 }
-
-#[cfg(test)]
-mod tests;

@@ -15,31 +15,26 @@
 //! assert_eq!(clock.now().as_secs(), 60);
 //! ```
 
-// Three things say when the next attempt may begin, and the latest of them wins: the limits that
-// the user knows (`known`), the quotas that the server tells of (`told`), and what its rejections
-// teach (`learn`). `state` joins them. `line` says whose that turn is, `turn` answers a caller who
-// asks, and `pass` is one call's view of it all.
+// `limiter` says when the next attempt may begin, and `queue` whose it is. `state` keeps both, and
+// `admission` answers a caller from them. `gate` is one call's view of it all.
 
 #![forbid(unsafe_code)]
 
+mod admission;
 mod call_time;
-#[cfg(test)]
-mod caller;
-mod dismissals;
+pub mod fleet;
+mod gate;
 mod keyed;
-mod known;
-mod learn;
-mod line;
-mod pass;
+mod limiter;
+mod limits;
+mod queue;
+mod refusals;
 mod seconds;
-pub mod share;
 mod state;
-#[cfg(test)]
-mod tests;
 mod throttle;
-mod told;
 mod traffic;
-mod turn;
+mod unsettled;
+mod usage;
 
 pub use keyed::Throttles;
 pub use throttle::Throttle;

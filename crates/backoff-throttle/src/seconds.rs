@@ -1,13 +1,17 @@
-//! Between times on the callers' clock, and spans in seconds, in which rates are reckoned.
+//! Between durations and seconds, in which rates are reckoned. None of it can panic.
 
 use std::time::Duration;
 
 /// Zero if the clock went backwards.
-pub(super) fn between(from: Duration, to: Duration) -> f64 {
+pub(crate) fn between(from: Duration, to: Duration) -> f64 {
     to.saturating_sub(from).as_secs_f64()
 }
 
-pub(super) fn after(time: Duration, seconds: f64) -> Duration {
-    let span = Duration::try_from_secs_f64(seconds.max(0.0));
-    time.saturating_add(span.unwrap_or(Duration::MAX))
+pub(crate) fn span(seconds: f64) -> Duration {
+    Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX)
+}
+
+/// Earlier than `time`, if `seconds` is negative.
+pub(crate) fn after(time: Duration, seconds: f64) -> Duration {
+    (time.saturating_add(span(seconds))).saturating_sub(span(-seconds))
 }

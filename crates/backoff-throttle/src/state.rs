@@ -1,344 +1,268 @@
-//! All that an engaged throttle knows, and when that lets the next attempt begin.
+//! All that an engaged throttle knows: its limiter, its queue, and in a fleet its lease.
 
 use std::time::Duration;
 
-use super::call_time::CallTime;
-use super::dismissals::Dismissals;
-use super::known::{Allowances, Limits, Windows};
-use super::learn::{Learner, Rejection};
-use super::line::{Line, Wakers};
-use super::seconds::{after, between};
-use super::share::Part;
-use super::told::Told;
-use super::traffic::{Ticket, Traffic};
 use backoff_core::gate::{Outcome, Quota};
 use backoff_core::{Fault, Reason, Stop};
 
+use crate::call_time::CallTime;
+use crate::fleet::Membership;
+use crate::limiter::{Acceptance, Limiter, News, Reading, Rejection};
+use crate::limits::Limits;
+use crate::queue::{Queue, Wakers};
+use crate::refusals::Refusals;
+use crate::seconds::{after, between};
+use crate::traffic::{Ticket, Traffic};
+use crate::unsettled::Unsettled;
+use crate::usage::Usage;
+
 #[derive(Debug, Default)]
-pub(super) struct State {
-    /// `None` until there is a rejection or a hold, and again once they are long past.
-    pub(super) learner: Option<Learner>,
-    pub(super) line: Line,
-    pub(super) told: Told,
-    pub(super) call_time: CallTime,
-    pub(super) dismissals: Dismissals,
-    /// If it is shared with other processes. While they have a leader, there is no `learner`.
-    pub(super) part: Option<Box<Part>>,
-    requests: Windows,
-    costs: Windows,
+pub(crate) struct State {
+    /// While it is in touch with a fleet, this is only the latest copy of the fleet's.
+    pub(crate) limiter: Limiter,
+    pub(crate) unsettled: Unsettled,
+    pub(crate) queue: Queue,
+    pub(crate) call_time: CallTime,
+    pub(crate) refusals: Refusals,
+    pub(crate) fleet: Option<Box<Membership>>,
+    /// Those that were given since it was built, in place of the builder's.
+    pub(crate) limits: Option<Limits>,
     /// The latest time that any caller has read.
-    pub(super) latest: Duration,
+    pub(crate) latest: Duration,
 }
 
 /// A throttle's state under its lock, with the parts that need none.
-pub(super) struct Engaged<'a> {
-    pub(super) state: &'a mut State,
-    pub(super) limits: &'a Limits,
-    pub(super) traffic: &'a Traffic,
-    pub(super) wakers: &'a mut Wakers,
+pub(crate) struct Engaged<'a> {
+    pub(crate) state: &'a mut State,
+    pub(crate) limits: Limits,
+    pub(crate) traffic: &'a Traffic,
+    pub(crate) wakers: &'a mut Wakers,
 }
 
-impl State {
-    /// What was spent of the known limits in their last period: of requests, and of cost.
-    pub(super) fn known_spent(&self, now: Duration) -> [f64; 2] {
-        [self.requests.spent(now), self.costs.spent(now)]
-    }
+/// When an engaged throttle let an attempt go, and how often its law had cut by then.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stamp {
+    pub(crate) at: Duration,
+    pub(crate) cuts: u32,
+}
 
-    /// Whether a new throttle would do as well, at `now`.
-    pub(super) fn is_spent(&self, now: Duration) -> bool {
-        let is_quiet = self.learner.as_ref().is_none_or(|it| it.is_quiet(now));
-        is_quiet
-            && self.told.is_empty(now)
-            && self.requests.is_empty(now)
-            && self.costs.is_empty(now)
-    }
+pub(crate) fn is_rejection(outcome: Outcome) -> bool {
+    matches!(outcome, Outcome::Failed(it) if it.fault() == Fault::Server(Reason::RateLimited))
 }
 
 impl Engaged<'_> {
-    pub(super) fn saw(&mut self, now: Duration) {
-        self.state.latest = self.state.latest.max(now);
-        if let Some(part) = &mut self.state.part {
-            part.begin(self.limits, now);
+    /// Moves the time on to `now`, and settles each attempt at the moment that it was due.
+    pub(crate) fn saw(&mut self, now: Duration) {
+        let now = now.max(self.state.latest);
+        loop {
+            let state = &mut *self.state;
+            let due = (state.unsettled.due(state.limiter.lag())).filter(|due| *due <= now);
+            let elapsed = due.unwrap_or(now).saturating_sub(state.latest);
+            if !elapsed.is_zero() {
+                state.limiter.advance(elapsed, state.queue.len() > 0);
+                state.latest += elapsed;
+            }
+            if due.is_none() {
+                break;
+            }
+            state
+                .unsettled
+                .pop(state.latest)
+                .inspect(|news| self.hear(news));
+        }
+        self.state.limiter.windows.name(&self.limits);
+        if let Some(fleet) = &mut self.state.fleet {
+            fleet.saw(&mut self.state.limiter, now);
         }
     }
 
-    /// When an attempt of this cost may begin, if none ends first.
-    pub(super) fn turn(&self, cost: u64) -> Duration {
-        if !self.has_slot() {
+    /// When an attempt of this cost may begin after `before`, if there is no news first.
+    pub(crate) fn turn(&self, before: Usage, cost: u64) -> Duration {
+        let (limiter, in_flight) = (&self.state.limiter, self.traffic.in_flight());
+        if !self.has_slot(before.requests) {
             return Duration::MAX;
         }
-        let learned = self
-            .state
-            .learner
-            .as_ref()
-            .map(|it| it.turn(cost, self.traffic.running()));
-        let learned = learned.max(self.state.part.as_ref().map(|it| it.turn(cost)));
-        let news = (self.state.told.awaits_news(cost)).filter(|_| self.traffic.running() > 0);
-        (self.known_turn(cost).max(self.state.told.turn(cost)))
-            .max(learned.max(news).unwrap_or_default())
+        let leased = (self.state.fleet.as_ref()).and_then(|it| it.turn(limiter, before, cost));
+        match leased {
+            Some(leased) => leased.max(self.after(limiter.sure_wait(cost, 0))),
+            None => self.after(limiter.wait(before, cost, self.in_flight_for_law(in_flight))),
+        }
     }
 
-    /// The part of [`turn`](Self::turn) that no news could bring forward.
-    pub(super) fn sure_turn(&self, cost: u64) -> Duration {
-        let learner = self.state.learner.as_ref();
-        let hold = learner.and_then(|it| it.surely_held_until(self.traffic.running()));
-        let hold = hold.max(
-            self.state
-                .part
-                .as_ref()
-                .map(|it| it.surely_held_until(self.state.latest)),
-        );
-        self.known_turn(cost).max(
-            hold.max(self.state.told.spent_until(cost))
-                .unwrap_or_default(),
-        )
+    /// When the head of the queue should ask again, though its turn seems later.
+    pub(crate) fn recheck(&self) -> Duration {
+        let State { limiter, fleet, .. } = &*self.state;
+        let settles = self.state.unsettled.due(limiter.lag());
+        let times = [
+            settles.filter(|_| limiter.has_law()),
+            fleet.as_ref().and_then(|it| it.gives_up_at()),
+        ];
+        (times.into_iter().flatten()).fold(self.after(limiter.recheck()), Duration::min)
     }
 
-    /// A fleet shares out the first allowance by demand, and each of the others equally.
-    fn own(&self, mut allowances: Allowances) -> Allowances {
-        let members = self.state.told.rivals() as u64 + 1;
-        (allowances.iter_mut().skip(1).flatten())
-            .for_each(|it| it.amount = (it.amount / members).max(1));
-        allowances
-    }
-
-    fn known_turn(&self, cost: u64) -> Duration {
-        let requests = self.state.requests.turn(self.own(self.limits.requests), 1);
-        requests.max(self.state.costs.turn(self.own(self.limits.cost), cost))
-    }
-
-    pub(super) fn has_slot(&self) -> bool {
-        let permit = self.state.part.as_ref().and_then(|it| it.permit());
-        (permit.or(self.limits.running)).is_none_or(|most| self.traffic.running() < most)
-    }
-
-    pub(super) fn running_limit(&self) -> Option<usize> {
-        let learner = self.state.learner.as_ref();
-        let learned = learner.and_then(|it| it.running_limit(self.state.latest));
-        let permit = self.state.part.as_ref().and_then(|it| it.permit());
-        learned
-            .into_iter()
-            .chain(permit.or(self.limits.running))
-            .min()
-    }
-
-    /// When a caller of this cost can expect to go, with others `ahead` of it.
-    pub(super) fn expected(&self, ahead: usize, cost: u64, now: Duration) -> Duration {
-        let State { learner, line, .. } = &*self.state;
-        let first = line.head_cost().filter(|_| ahead > 0).unwrap_or(cost);
-        let paced = learner
-            .as_ref()
-            .map(|it| after(it.turn(first, 0).max(now), it.span(ahead as f64)));
-
-        let before = ahead as f64 * line.mean_cost();
-        let requests =
-            self.state
-                .requests
-                .last_turn(self.own(self.limits.requests), ahead as u64 + 1, now);
-        // A cost that is unknown weighs nothing there.
-        let own: u64 = u32::try_from(cost).unwrap_or(0).into();
-        let most = (self.limits.cost.iter().flatten())
-            .map(|it| it.amount)
-            .min()
-            .unwrap_or(0);
-        let all = (before as u64).saturating_add(own.min(most));
-        let costs = self
-            .state
-            .costs
-            .last_turn(self.own(self.limits.cost), all, now);
-        let told = self.state.told.last_turn(ahead as f64, before, own, now);
-
-        let slots = self.running_limit().map(|most| {
-            let to_end = (self.traffic.running() + ahead + 1).saturating_sub(most);
-            after(
-                now,
-                self.state.call_time.usual() * to_end as f64 / most.max(1) as f64,
-            )
+    /// When a caller of this cost can expect to go, after `before`.
+    pub(crate) fn expected(&self, before: Usage, cost: u64, now: Duration) -> Duration {
+        let (state, in_flight) = (&*self.state, self.traffic.in_flight());
+        let all = state.fleet.as_ref().map_or(before, |it| it.ahead(before));
+        let paced = self.after(state.limiter.forecast(all, cost, in_flight));
+        let slot = self.slots().map(|most| {
+            let to_end = (in_flight + before.requests + 1).saturating_sub(most);
+            after(now, state.call_time.usual() * to_end as f64 / most as f64)
         });
-        let shared = self
-            .state
-            .part
-            .as_ref()
-            .map(|it| it.expected(ahead, before, cost));
-        let times = [paced, slots, shared]
-            .into_iter()
-            .flatten()
-            .chain([requests, costs, told]);
-        times.fold(now, Duration::max)
+        paced.max(slot.unwrap_or(now))
+    }
+
+    /// Whether one more could be in flight, after so many others.
+    pub(crate) fn has_slot(&self, before: u64) -> bool {
+        let leased = self.state.fleet.as_ref().and_then(|it| it.leased_slots());
+        let in_flight = self.traffic.in_flight().saturating_add(before);
+        (self.slots().into_iter().chain(leased)).all(|most| in_flight < most)
     }
 
     /// Begins an attempt, whose turn must have come.
-    pub(super) fn take(&mut self, cost: u64, now: Duration) -> Ticket {
-        self.count(cost, now);
+    pub(crate) fn begin(&mut self, cost: u64) -> (Ticket, Stamp) {
+        let (ticket, others) = (self.traffic.begin(cost), self.in_flight_for_law(0));
         let state = &mut *self.state;
-        state.part.iter_mut().for_each(|it| it.take(cost, now));
-        state.told.take(cost, state.call_time.enough(), now);
-        let stamp = state
-            .learner
-            .as_mut()
-            .map(|learner| learner.take(cost, now));
-        if state
-            .learner
-            .as_ref()
-            .is_none_or(|it| it.sets_no_limit(now))
-        {
-            state.learner.take_if(|learner| learner.is_quiet(now));
-            let is_free = state.part.as_ref().is_none_or(|it| it.sets_no_limit(now));
-            if is_free && self.limits.are_none() && state.told.is_empty(now) {
-                // Busy callers would otherwise keep the line going for ever.
-                state.line.pass_those_before(u64::MAX, self.wakers);
-            }
-        }
-        Ticket {
-            at: Some(now),
-            stamp,
-            ..self.traffic.begin(cost)
-        }
+        let (at, cuts) = (state.latest, state.limiter.cuts());
+        state.limiter.take(Usage::of(cost), Duration::ZERO);
+        let presumed = Acceptance::of(cost, cuts, others.saturating_add(ticket.beside));
+        state.unsettled.push(ticket.number, at, presumed);
+        (state.fleet.iter_mut()).for_each(|it| it.spend(cost, ticket.beside + 1));
+        (ticket, Stamp { at, cuts })
     }
 
-    /// Moves a kept turn to `now` in the known limits, if they have room for it then.
-    pub(super) fn recount(&mut self, kept: &Ticket, now: Duration) -> bool {
-        self.uncount(kept);
-        let fits = self.known_turn(kept.cost) <= now;
-        if fits {
-            self.count(kept.cost, now);
-        }
-        fits
+    /// The server never saw an attempt that had its permit.
+    pub(crate) fn give_back(&mut self, cost: u64, stamp: Stamp) {
+        let (state, usage) = (&mut *self.state, Usage::of(cost));
+        let ago = state.latest.saturating_sub(stamp.at);
+        state.limiter.give_back(usage, ago);
+        (state.fleet.iter_mut()).for_each(|it| it.give_back(usage, stamp.at));
     }
 
-    fn count(&mut self, cost: u64, now: Duration) {
-        let (requests, costs) = (self.own(self.limits.requests), self.own(self.limits.cost));
-        self.state.requests.take(requests, 1, now);
-        self.state.costs.take(costs, cost, now);
-    }
-
-    fn uncount(&mut self, ticket: &Ticket) {
-        if let Some(at) = ticket.recounted.or(ticket.at) {
-            let (requests, costs) = (self.own(self.limits.requests), self.own(self.limits.cost));
-            self.state.requests.give_back(requests, 1, at);
-            self.state.costs.give_back(costs, ticket.cost, at);
-        }
-    }
-
-    /// The server never saw an attempt that had its turn.
-    pub(super) fn give_back(&mut self, ticket: &Ticket) {
-        if ticket.at.is_none() {
-            return;
-        }
-        self.uncount(ticket);
-        self.state.told.give_back(ticket.cost);
-        self.state
-            .part
-            .iter_mut()
-            .for_each(|it| it.give_back(ticket.cost));
-        if let Some(learner) = &mut self.state.learner {
-            learner.give_back(ticket);
-        }
-    }
-
-    /// `last` is the call's own note of its last rejection.
-    pub(super) fn ended(
-        &mut self,
-        ticket: Option<&Ticket>,
-        outcome: Outcome,
-        last: &mut Option<u32>,
-        now: Duration,
-    ) {
-        self.saw(now);
-        let took = ticket
-            .and_then(|ticket| ticket.at)
-            .map(|at| between(at, now));
-        match outcome {
-            Outcome::Succeeded => {
-                self.state
-                    .part
-                    .iter_mut()
-                    .for_each(|it| it.succeeded(ticket));
-                took.inspect(|took| self.state.call_time.finished(*took));
-                if let Some(learner) = &mut self.state.learner {
-                    learner.succeeded(ticket, now);
-                }
-            }
-            Outcome::Abandoned(Some(Stop::Deadline)) => {
-                took.inspect(|took| self.state.call_time.cut_short(*took));
-            }
-            Outcome::Failed(verdict) if verdict.fault() == Fault::Server(Reason::RateLimited) => {
-                self.state.told.rejected();
-                if let Some(part) = &mut self.state.part {
-                    part.rejected(ticket, verdict.retry_after(), last, now);
-                    if part.is_led() {
-                        return;
-                    }
-                }
-                let rejection = Rejection {
-                    ticket,
-                    hint: verdict.retry_after(),
-                    last,
-                    next: self.traffic.next(),
-                    call_time: self.state.call_time.usual(),
-                    now,
-                };
-                if self.learner(now).rejected(rejection) {
-                    self.wake_watched();
-                }
+    /// An attempt has no ticket if it never asked, and no stamp if the throttle was idle.
+    pub(crate) fn ended(&mut self, ticket: Option<Ticket>, stamp: Option<Stamp>, how: Outcome) {
+        let now = self.state.latest;
+        let took = stamp.map(|it| between(it.at, now));
+        match (how, took) {
+            (Outcome::Succeeded, Some(took)) => self.state.call_time.finished(took),
+            (Outcome::Abandoned(Some(Stop::Deadline)), Some(took)) => {
+                self.state.call_time.cut_short(took);
             }
             _ => {}
         }
-    }
-
-    pub(super) fn hold_until(&mut self, until: Duration) {
-        if let Some(part) = &mut self.state.part {
-            part.impose(until);
-            if part.is_led() {
-                return self.wake_watched();
+        match (how, ticket) {
+            (Outcome::Failed(verdict), _) if is_rejection(how) => {
+                let rejection = Rejection {
+                    cost: ticket.map_or(0, |it| it.cost),
+                    cuts: stamp.map_or(0, |it| it.cuts),
+                    beside: self.in_flight_for_law(ticket.map_or(0, |it| it.beside)),
+                    took,
+                    ago: 0.0,
+                    hint: verdict.retry_after().unwrap_or_default().as_secs_f64(),
+                    was_presumed: false,
+                };
+                self.rejected(ticket, rejection);
             }
+            (Outcome::NotMade, Some(ticket)) => self.state.unsettled.withdraw(ticket.number, now),
+            (_, Some(ticket)) => self.state.unsettled.accept(ticket.number, now),
+            (_, None) => {}
         }
-        let next = self.traffic.next();
-        if self.learner(until).hold_until(until, next) {
-            self.wake_watched();
-        }
-    }
-
-    /// Callers must wait longer than they were told.
-    pub(super) fn wake_watched(&mut self) {
-        let now = self.state.latest;
-        let end = self.expected(self.state.line.len(), 0, now);
-        self.state.line.wake_watched(end, now, self.wakers);
-    }
-
-    pub(super) fn hear_quota(&mut self, quota: &Quota, now: Duration) {
         self.saw(now);
-        self.state.told.hear(quota, self.traffic, now);
-        self.state
-            .part
-            .iter_mut()
-            .for_each(|it| it.heard_quota(quota, now));
+    }
+
+    pub(crate) fn hold_until(&mut self, until: Duration) {
+        if let Some(wait) = until.checked_sub(self.state.latest) {
+            (self.state.fleet.iter_mut()).for_each(|it| it.hold_until(until));
+            self.telling_of_delay(|state| state.limiter.hold_for(wait));
+        }
+    }
+
+    pub(crate) fn hear_quota(&mut self, quota: Quota) {
+        self.hear(&News::Quota(Reading {
+            quota,
+            in_flight: self.traffic.usage_in_flight(),
+            call_time: self.state.call_time.enough(),
+        }));
+    }
+
+    /// Wakes the callers who show their waits, if `change` holds them or cuts the pace.
+    pub(crate) fn telling_of_delay(&mut self, change: impl FnOnce(&mut State)) {
+        let now = self.state.latest;
+        let delays = |it: &State| (it.limiter.held_until(now).max(Some(now)), it.limiter.cuts());
+        let before = delays(self.state);
+        change(self.state);
+        let after = delays(self.state);
+        if after.0 > before.0 || after.1 > before.1 {
+            let end = self.expected(self.state.queue.usage(), 0, now);
+            self.state.queue.wake_watched(end, now, self.wakers);
+        }
     }
 
     /// Ends each change. Returns whether the throttle is still engaged.
-    pub(super) fn settle(&mut self) -> bool {
-        if let Some(part) = &mut self.state.part {
-            self.wakers.add(part.bell(self.state.line.len() > 0));
-        }
-        let Some(cost) = self.state.line.head_cost() else {
-            self.state.dismissals = Dismissals::new();
-            self.state.told.forget_stale(self.state.latest);
-            let State { learner, told, .. } = &*self.state;
-            return learner.is_some()
-                || self.state.part.is_some()
-                || !self.limits.are_none()
-                || !told.is_empty(self.state.latest);
+    pub(crate) fn settle(&mut self) -> bool {
+        self.ring_for_exchange();
+        let state = &mut *self.state;
+        let Some(cost) = state.queue.head_cost() else {
+            state.refusals = Refusals::new();
+            return !(state.limiter.is_idle() && state.fleet.is_none() && self.limits.are_none());
         };
-        let turn = self.turn(cost).max(self.state.latest);
-        self.state.line.wake_front(turn, self.wakers);
+        let times = [self.turn(Usage::NONE, cost), self.recheck()];
+        let [turn, recheck] = times.map(|time| time.max(self.state.latest));
+        self.state.queue.wake_front(turn, recheck, self.wakers);
         true
     }
 
-    pub(super) fn learner(&mut self, now: Duration) -> &mut Learner {
-        let new = || Learner::new(self.traffic.next(), self.traffic.successes(), now);
-        self.state.learner.get_or_insert_with(new)
+    /// The time after a wait. No wait is no later than any caller's reading of the clock.
+    pub(crate) fn after(&self, wait: Duration) -> Duration {
+        match wait.is_zero() {
+            true => Duration::ZERO,
+            false => self.state.latest.saturating_add(wait),
+        }
+    }
+
+    fn rejected(&mut self, ticket: Option<Ticket>, mut rejection: Rejection) {
+        let state = &mut *self.state;
+        if ticket.is_some_and(|it| state.unsettled.reject(it.number, state.latest, rejection)) {
+            return;
+        }
+        (rejection.was_presumed, rejection.ago) =
+            (rejection.took.is_some(), rejection.took.unwrap_or(0.0));
+        if rejection.took.is_none() {
+            state.limiter.count_accepted(self.traffic.successes());
+        }
+        // An idle throttle kept no list. Those still in flight tell whether this was a stray.
+        if let Some(ticket) = ticket.filter(|it| state.unsettled.has_none_after(it.number)) {
+            let presumed = Acceptance::of(self.traffic.usage_in_flight().mean_cost(), 0, 0);
+            for number in self.traffic.latest_after(ticket.number) {
+                state.unsettled.push(number, state.latest, presumed);
+            }
+        }
+        self.hear(&News::Rejected(rejection));
+    }
+
+    fn hear(&mut self, news: &News) {
+        self.telling_of_delay(|state| {
+            let was_probing = state.limiter.is_probing();
+            state.limiter.hear(news);
+            if let Some(fleet) = &mut state.fleet {
+                fleet.note(news, was_probing || state.limiter.is_closed());
+            }
+        });
+    }
+
+    /// The most that this process may have in flight, by the known limit.
+    pub(crate) fn slots(&self) -> Option<u64> {
+        let most = self.limits.running? as u64;
+        Some(
+            self.state
+                .fleet
+                .as_ref()
+                .map_or(most, |it| it.share_of(most)),
+        )
+    }
+
+    fn in_flight_for_law(&self, own: u64) -> u64 {
+        let others = self.state.fleet.as_ref().map(|it| it.others_in_flight());
+        own.saturating_add(others.unwrap_or(0))
     }
 }
-
-#[cfg(test)]
-mod tests;

@@ -1,28 +1,30 @@
 //! The throttle as its users set it up and read it.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use backoff_core::{Clock, GateError};
 
-use crate::known::{self, Allowance, Limits};
-use crate::learn::Learner;
-use crate::line::Wakers;
+use crate::fleet::KeepAlive;
+use crate::limits::{self, Limits};
+use crate::queue::Wakers;
 use crate::state::{Engaged, State};
 use crate::traffic::Traffic;
+use crate::usage::Unit;
 
 /// Makes callers that share a rate limit wait together, and return at a pace the server accepts.
 ///
 /// Unless it is given a limit, a quota or a hold, it does nothing until an attempt fails with
-/// [`Reason::RateLimited`](backoff_core::Reason). Unless other calls are plainly succeeding, every attempt
-/// then waits for the server's hint, up to the `max_retry_after` of the call that got it. Callers
-/// go in the order they came, within the limits that it learns: on requests, on their `.cost`, and
-/// on how many run at once. It undoes a slowdown that does not help. When the rejections end, the
-/// pace rises until it is no limit, and after a quiet minute the throttle is idle again.
+/// [`Reason::RateLimited`](backoff_core::Reason). Callers then go in the order they came, at about the
+/// rate that the server accepts, in requests, in their `.cost`, or in how many run at once. While
+/// nothing is accepted, everyone waits for the server's hint, up to the `max_retry_after` of the call
+/// that got it. When the rejections end, the pace rises until it is no limit, and after two quiet
+/// minutes the throttle is idle again.
 ///
-/// Waiting spends no attempts, so only a deadline, a timeout or cancellation bounds it. Use one
-/// throttle for each limit. Its callers must read the same clock, as all the std adapters do.
+/// Waiting spends no attempts. A deadline, a timeout or cancellation bounds it, and so does a policy's
+/// count once the server has accepted nothing for minutes. Use one throttle for each limit. Its
+/// callers must read the same clock, as all the std adapters do.
 ///
 /// ```
 /// use backoff_core::{Clock, ManualClock, Policy, Reason, retry_on};
@@ -38,7 +40,7 @@ use crate::traffic::Traffic;
 /// ```
 #[derive(Debug, Default)]
 pub struct Throttle {
-    limits: Limits,
+    pub(crate) limits: Limits,
     /// Whether it knows of any limit, and so is never idle.
     is_limited: bool,
     /// An attempt that outlives its call, and so the throttle's borrow, keeps this too. It is made
@@ -46,6 +48,7 @@ pub struct Throttle {
     shared: OnceLock<Arc<Shared>>,
     /// The counts from before then.
     early: Traffic,
+    pub(crate) fleet: Option<KeepAlive>,
 }
 
 #[derive(Debug, Default)]
@@ -66,6 +69,7 @@ impl Throttle {
             is_limited: false,
             shared: OnceLock::new(),
             early: Traffic::new(),
+            fleet: None,
         }
     }
 
@@ -77,7 +81,7 @@ impl Throttle {
     #[must_use]
     #[track_caller]
     pub const fn max_requests(mut self, requests: u64, period: Duration) -> Self {
-        match known::with_allowance(self.limits.requests, requests, period) {
+        match limits::with_allowance(self.limits.requests, requests, period) {
             Ok(all) => self.limits.requests = all,
             Err(error) => GateError::insist(Err(error)),
         }
@@ -90,7 +94,7 @@ impl Throttle {
     /// # Errors
     /// Where that would panic.
     pub fn try_max_requests(self, requests: u64, period: Duration) -> Result<Self, GateError> {
-        known::with_allowance(self.limits.requests, requests, period)
+        limits::with_allowance(self.limits.requests, requests, period)
             .map(|_| self.max_requests(requests, period))
     }
 
@@ -103,7 +107,7 @@ impl Throttle {
     #[must_use]
     #[track_caller]
     pub const fn max_cost(mut self, cost: u64, period: Duration) -> Self {
-        match known::with_allowance(self.limits.cost, cost, period) {
+        match limits::with_allowance(self.limits.cost, cost, period) {
             Ok(all) => self.limits.cost = all,
             Err(error) => GateError::insist(Err(error)),
         }
@@ -116,7 +120,7 @@ impl Throttle {
     /// # Errors
     /// Where that would panic.
     pub fn try_max_cost(self, cost: u64, period: Duration) -> Result<Self, GateError> {
-        known::with_allowance(self.limits.cost, cost, period).map(|_| self.max_cost(cost, period))
+        limits::with_allowance(self.limits.cost, cost, period).map(|_| self.max_cost(cost, period))
     }
 
     /// Lets at most `attempts` run at once. A stream runs until it ends. It still learns a lower
@@ -127,7 +131,7 @@ impl Throttle {
     #[must_use]
     #[track_caller]
     pub const fn max_running(mut self, attempts: usize) -> Self {
-        GateError::insist(known::check_running(attempts));
+        GateError::insist(limits::check_running(attempts));
         self.limits.running = Some(attempts);
         self.is_limited = true;
         self
@@ -138,7 +142,7 @@ impl Throttle {
     /// # Errors
     /// Where that would panic.
     pub fn try_max_running(self, attempts: usize) -> Result<Self, GateError> {
-        known::check_running(attempts).map(|()| self.max_running(attempts))
+        limits::check_running(attempts).map(|()| self.max_running(attempts))
     }
 
     /// Holds every caller until their clock reads `until`, and paces their return.
@@ -153,9 +157,7 @@ impl Throttle {
     /// has been no hold.
     #[must_use]
     pub fn held_until(&self) -> Option<Duration> {
-        let state = self.lock();
-        let shared = state.part.as_ref().and_then(|it| it.held_until());
-        shared.or(state.learner.as_ref().and_then(Learner::held_until))
+        self.read(|it| it.state.limiter.held_until(it.state.latest))
     }
 
     /// How many attempts a second it lets through: the least of what it knows, has been told and
@@ -164,51 +166,34 @@ impl Throttle {
     /// A throttle has no clock, so this changes only when a caller passes or is rejected.
     #[must_use]
     pub fn pace(&self) -> Option<f64> {
-        let state = self.lock();
-        let learned = state.learner.as_ref().and_then(Learner::pace);
-        let learned = learned.or_else(|| state.part.as_ref()?.pace(false));
-        least([
-            least(self.limits.requests.map(|it| it.map(Allowance::per_second))),
-            state.told.pace(false),
-            learned,
-        ])
+        self.pace_in(Unit::Requests)
     }
 
     /// As [`pace`](Self::pace), but in `.cost` a second.
     #[must_use]
     pub fn cost_pace(&self) -> Option<f64> {
-        let state = self.lock();
-        let learned = state.learner.as_ref().and_then(Learner::cost_pace);
-        let learned = learned.or_else(|| state.part.as_ref()?.pace(true));
-        least([
-            least(self.limits.cost.map(|it| it.map(Allowance::per_second))),
-            state.told.pace(true),
-            learned,
-        ])
+        self.pace_in(Unit::Cost)
     }
 
     /// How many attempts it lets run at once. `None` if it sets no limit.
     #[must_use]
     pub fn running_limit(&self) -> Option<usize> {
-        self.change(|it| {
-            it.state
-                .part
-                .as_ref()
-                .and_then(|part| part.running_limit())
-                .or(it.running_limit())
+        self.read(|it| {
+            let learned = it.state.limiter.most_in_flight().map(|most| most as usize);
+            learned.into_iter().chain(it.limits.running).min()
         })
     }
 
     /// How many attempts it has let through that have not ended.
     #[must_use]
     pub fn running(&self) -> usize {
-        self.shared().traffic.running()
+        self.shared().traffic.in_flight() as usize
     }
 
     /// How many callers are waiting for a turn.
     #[must_use]
     pub fn waiting(&self) -> usize {
-        self.lock().line.len()
+        self.change(|it| it.state.queue.len())
     }
 
     /// How long a call of this cost is likely to wait, if it came now. It takes no turn.
@@ -218,7 +203,23 @@ impl Throttle {
             return Duration::ZERO;
         }
         let now = clock.now();
-        self.change(|it| it.expected(it.state.line.len(), cost, now) - now)
+        self.read(|it| {
+            it.saw(now);
+            it.expected(it.state.queue.usage(), cost, now) - now
+        })
+    }
+
+    fn pace_in(&self, unit: Unit) -> Option<f64> {
+        self.read(|it| (it.state.limiter).pace(unit, it.state.queue.len() > 0))
+    }
+
+    /// In a fleet, a reader has the copy of the fleet's state brought up to date for next time.
+    fn read<R>(&self, read: impl FnOnce(&mut Engaged<'_>) -> R) -> R {
+        self.change(|it| {
+            it.saw(it.state.latest);
+            it.state.fleet.iter_mut().for_each(|it| it.refresh());
+            read(it)
+        })
     }
 
     fn shared(&self) -> &Arc<Shared> {
@@ -234,8 +235,22 @@ impl Throttle {
         Self {
             shared,
             early,
+            fleet: self.fleet.clone(),
             ..*self
         }
+    }
+
+    /// Whether a new one would do as well, at `now`.
+    pub(crate) fn is_blank(&self, now: Duration) -> bool {
+        self.change(|it| {
+            it.saw(now);
+            it.state.limiter.is_blank() && it.traffic.in_flight() == 0
+        })
+    }
+
+    /// Has its next caller read the clock, even if it is idle.
+    pub(crate) fn engage(&self) {
+        self.shared().engaged.store(true, Relaxed);
     }
 
     #[inline]
@@ -249,26 +264,18 @@ impl Throttle {
     }
 
     pub(crate) fn change<R>(&self, change: impl FnOnce(&mut Engaged<'_>) -> R) -> R {
-        let mut wakers = Wakers::default();
-        let mut state = self.lock();
+        let (shared, mut wakers) = (self.shared(), Wakers::default());
+        let mut state = shared.state.lock().unwrap_or_else(PoisonError::into_inner);
         let mut engaged = Engaged {
+            limits: state.limits.unwrap_or(self.limits),
             state: &mut state,
-            limits: &self.limits,
-            traffic: self.traffic(),
+            traffic: &shared.traffic,
             wakers: &mut wakers,
         };
         let result = change(&mut engaged);
-        self.shared().engaged.store(engaged.settle(), Relaxed);
+        shared.engaged.store(engaged.settle(), Relaxed);
         drop(state);
         wakers.wake();
         result
     }
-
-    pub(crate) fn lock(&self) -> MutexGuard<'_, State> {
-        (self.shared().state.lock()).unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-fn least(paces: impl IntoIterator<Item = Option<f64>>) -> Option<f64> {
-    paces.into_iter().flatten().reduce(f64::min)
 }

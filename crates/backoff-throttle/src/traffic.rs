@@ -4,55 +4,39 @@
 //! was already on its way.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::time::Duration;
+
+use crate::usage::Usage;
 
 #[derive(Debug, Default)]
-pub(super) struct Traffic {
+pub(crate) struct Traffic {
     begun: AtomicUsize,
     succeeded: AtomicUsize,
     otherwise_ended: AtomicUsize,
-    /// What the running attempts cost beyond 1 each, so that calls with no cost never write it.
+    /// What the attempts in flight cost beyond 1 each, so that calls with no cost never write it.
     extra_cost: AtomicUsize,
 }
 
 /// An attempt's place among all that have begun.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Number(usize);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Number(usize);
 
-/// What is remembered of an attempt while it runs.
+/// What is remembered of an attempt in flight.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Ticket {
-    pub(super) number: Number,
-    /// How many were running once it had begun.
-    pub(super) running: usize,
-    pub(super) cost: u64,
-    /// When it began, unless the throttle was idle.
-    pub(super) at: Option<Duration>,
-    /// When the known limits counted it, if it was kept and so that is later.
-    pub(super) recounted: Option<Duration>,
-    pub(super) stamp: Option<Stamp>,
-}
-
-/// How things stood when an attempt began, which is what its rejection is about.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Stamp {
-    pub(super) requests: f64,
-    pub(super) cost: f64,
-    /// Zero for one that is outsize.
-    pub(super) charged: f64,
-    /// Whether it waited as long as any attempt does for its cost.
-    pub(super) saved_up: bool,
-    pub(super) rejections: u32,
+pub(crate) struct Ticket {
+    pub(crate) number: Number,
+    pub(crate) cost: u64,
+    /// How many others were in flight when it began.
+    pub(crate) beside: u64,
 }
 
 impl Number {
-    pub(super) fn precedes(self, other: Self) -> bool {
+    pub(crate) fn precedes(self, other: Self) -> bool {
         (self.0.wrapping_sub(other.0) as isize) < 0
     }
 }
 
 impl Traffic {
-    pub(super) const fn new() -> Self {
+    pub(crate) const fn new() -> Self {
         Self {
             begun: AtomicUsize::new(0),
             succeeded: AtomicUsize::new(0),
@@ -62,7 +46,7 @@ impl Traffic {
     }
 
     /// Adds these counts to `other`, and leaves none here.
-    pub(super) fn move_to(&self, other: &Self) {
+    pub(crate) fn move_to(&self, other: &Self) {
         for (from, to) in self.counts().into_iter().zip(other.counts()) {
             if from.load(Relaxed) != 0 {
                 to.fetch_add(from.swap(0, Relaxed), Relaxed);
@@ -80,23 +64,20 @@ impl Traffic {
     }
 
     #[inline]
-    pub(super) fn begin(&self, cost: u64) -> Ticket {
+    pub(crate) fn begin(&self, cost: u64) -> Ticket {
         if cost > 1 {
             self.extra_cost.fetch_add(extra(cost), Relaxed);
         }
         let number = self.begun.fetch_add(1, Relaxed);
         Ticket {
             number: Number(number),
-            running: self.running_of(number.wrapping_add(1)),
             cost,
-            at: None,
-            recounted: None,
-            stamp: None,
+            beside: self.unended_of(number),
         }
     }
 
     #[inline]
-    pub(super) fn end(&self, ticket: &Ticket, succeeded: bool) {
+    pub(crate) fn end(&self, ticket: &Ticket, succeeded: bool) {
         if ticket.cost > 1 {
             self.extra_cost.fetch_sub(extra(ticket.cost), Relaxed);
         }
@@ -106,29 +87,34 @@ impl Traffic {
         };
     }
 
-    pub(super) fn next(&self) -> Number {
-        Number(self.begun.load(Relaxed))
+    pub(crate) fn successes(&self) -> u64 {
+        self.succeeded.load(Relaxed) as u64
     }
 
-    pub(super) fn successes(&self) -> usize {
-        self.succeeded.load(Relaxed)
+    pub(crate) fn in_flight(&self) -> u64 {
+        self.unended_of(self.begun.load(Relaxed))
     }
 
-    pub(super) fn running(&self) -> usize {
-        self.running_of(self.begun.load(Relaxed))
+    pub(crate) fn usage_in_flight(&self) -> Usage {
+        let requests = self.in_flight();
+        let cost = requests.saturating_add(self.extra_cost.load(Relaxed) as u64);
+        Usage { requests, cost }
     }
 
-    pub(super) fn running_cost(&self) -> f64 {
-        self.running() as f64 + self.extra_cost.load(Relaxed) as f64
+    /// The attempts that began after `number`, but no more than are in flight.
+    pub(crate) fn latest_after(&self, number: Number) -> impl Iterator<Item = Number> + use<> {
+        let next = self.begun.load(Relaxed);
+        let later = next.wrapping_sub(number.0).saturating_sub(1);
+        let count = later.min(self.in_flight() as usize);
+        (1..=count)
+            .rev()
+            .map(move |back| Number(next.wrapping_sub(back)))
     }
 
     #[inline]
-    fn running_of(&self, begun: usize) -> usize {
-        let ended = self
-            .succeeded
-            .load(Relaxed)
-            .wrapping_add(self.otherwise_ended.load(Relaxed));
-        (begun.wrapping_sub(ended) as isize).max(0) as usize
+    fn unended_of(&self, begun: usize) -> u64 {
+        let ended = (self.succeeded.load(Relaxed)).wrapping_add(self.otherwise_ended.load(Relaxed));
+        (begun.wrapping_sub(ended) as isize).max(0) as u64
     }
 }
 
@@ -137,6 +123,3 @@ impl Traffic {
 fn extra(cost: u64) -> usize {
     u32::try_from(cost - 1).unwrap_or(0) as usize
 }
-
-#[cfg(test)]
-mod tests;

@@ -10,6 +10,7 @@ use super::option::CallOption;
 use super::output::{Output, Seal};
 use super::state::{Call, State};
 use crate::gate::Ask;
+use crate::policy::Policy;
 use crate::policy::decision::time_left;
 use crate::time::Clock;
 
@@ -36,6 +37,7 @@ where
             is_retry: self.state.retries != 0 || limits.other_retries != 0,
             is_watched: limits.is_watched,
             longest_hint: limits.longest_hint(),
+            max_retries: limits.policy.and_then(Policy::get_max_retries),
             ..Ask::new(self.clock, waker)
         }
     }

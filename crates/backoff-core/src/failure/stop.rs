@@ -20,7 +20,7 @@ pub enum Stop {
     Cancelled,
     /// A stream failed after it had delivered output, and may neither restart nor resume.
     Committed,
-    /// A gate, such as a circuit breaker, takes the server to be down. It will let an attempt
+    /// A gate, such as a breaker or a throttle, takes the server to be down. It will let an attempt
     /// through after this long.
     Unavailable(Duration),
     /// A gate refused the attempt, for this reason of its own.

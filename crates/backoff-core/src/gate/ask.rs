@@ -19,6 +19,7 @@ pub struct Ask<'a> {
     pub(crate) is_watched: bool,
     pub(crate) is_covered: bool,
     pub(crate) longest_hint: Option<Duration>,
+    pub(crate) max_retries: Option<u32>,
 }
 
 impl<'a> Ask<'a> {
@@ -35,6 +36,7 @@ impl<'a> Ask<'a> {
             is_watched: false,
             is_covered: false,
             longest_hint: None,
+            max_retries: None,
         }
     }
 
@@ -99,6 +101,12 @@ impl<'a> Ask<'a> {
     #[must_use]
     pub const fn longest_hint(&self) -> Option<Duration> {
         self.longest_hint
+    }
+
+    /// The retries that the caller's policy allows in all, unless it has no count.
+    #[must_use]
+    pub const fn max_retries(&self) -> Option<u32> {
+        self.max_retries
     }
 
     /// Whether the caller shows its waits, with `.on_wait`. If so, wake it when its wait grows.

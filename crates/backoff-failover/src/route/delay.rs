@@ -49,9 +49,21 @@ impl Delay {
         }
     }
 
+    /// Whether its permit is on the way, as from a fleet's store. That is no reason to use a worse target.
+    pub(super) const fn is_about_to_end(self) -> bool {
+        matches!(
+            self,
+            Self::Queued {
+                expected: Some(Duration::ZERO),
+                ..
+            }
+        )
+    }
+
     /// How long it is likely to last, and when to ask again.
     fn times(self) -> Result<(Option<Duration>, Option<Duration>), Stop> {
         match self {
+            Self::Down(Duration::ZERO) => Ok((Some(LOOK_AGAIN), Some(LOOK_AGAIN))),
             Self::Down(wait) => Ok((Some(wait), Some(wait.min(LOOK_AGAIN)))),
             Self::Held(wait) => Ok((Some(wait), Some(wait))),
             Self::Queued { expected, ask_in } => Ok((expected, ask_in)),

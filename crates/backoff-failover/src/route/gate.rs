@@ -173,6 +173,9 @@ impl<T> Gate for Route<T> {
                 delay => delay,
             };
             delays.push(delay.within(ask.time_left(), max_wait));
+            if delay.is_about_to_end() {
+                break;
+            }
         }
         if (delays.iter()).all(|delay| matches!(delay, Delay::Down(_) | Delay::Refused(_))) {
             pass.stranded_at.get_or_insert(now);

@@ -68,8 +68,8 @@ impl Builder {
         self
     }
 
-    /// How many processes to assume until Redis has said. It is 1 unless set, so a process that
-    /// starts while Redis is down takes the whole of a known limit.
+    /// The least number of processes to share a limit with while Redis is down. It is 1 unless set,
+    /// so a process that has never reached Redis takes the whole of a known limit.
     pub fn processes(mut self, processes: u32) -> Self {
         self.processes = processes;
         self

@@ -3,11 +3,10 @@ use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use backoff_blocking::{Policy, Reason, retry};
 use backoff_redis::{ErrorKind, Fleet};
 
-use crate::stand_in::{StandIn, digest};
-use crate::until;
+use crate::stand_in::{StandIn, log, log_of};
+use crate::{call, until};
 
 #[derive(Clone, Default)]
 struct Log(Arc<Mutex<Vec<u8>>>);
@@ -51,22 +50,28 @@ fn calls_go_on_while_the_server_is_silent() {
     let log = Log::default();
     let fleet = log.open(&server.url(""));
     let throttle = fleet.throttle("name");
-    let call = || {
-        retry(Policy::DEFAULT, |_| Ok::<_, Reason>(7))
-            .throttle(&throttle)
-            .call()
-    };
-    assert_eq!(call().unwrap(), 7);
+    call(&throttle);
     assert_eq!(
         error_of(&fleet).to_string(),
         "cannot reach Redis: timed out"
     );
     until(|| server.connections() >= 3);
-    assert_eq!(call().unwrap(), 7);
+    call(&throttle);
     assert_eq!(
         (log.text().matches("WARN").count(), fleet.status().faults()),
         (1, 1)
     );
+}
+
+#[test]
+fn server_that_is_too_slow_to_share_through_is_a_fault() {
+    let server = StandIn::start(|it, _| {
+        std::thread::sleep(Duration::from_millis(300));
+        log(it, 1)
+    });
+    let fleet = Fleet::open(server.url("")).unwrap();
+    call(&fleet.throttle("name"));
+    assert_eq!(error_of(&fleet).kind(), ErrorKind::Unreachable);
 }
 
 #[test]
@@ -92,7 +97,7 @@ fn password_that_the_server_quotes_back_goes_nowhere() {
 
 #[test]
 fn each_failure_has_its_kind() {
-    let cases: [(fn(&[String], usize) -> String, ErrorKind); 8] = [
+    let cases: [(fn(&[String], usize) -> String, ErrorKind); 10] = [
         (
             |_, _| "-NOAUTH Authentication required.\r\n".into(),
             ErrorKind::Denied,
@@ -103,26 +108,33 @@ fn each_failure_has_its_kind() {
         ),
         (|_, _| "-OOM no room\r\n".into(), ErrorKind::Refused),
         (
-            |_, _| "-FORMAT the key is in format 2\r\n".into(),
+            |_, _| "-FORMAT the key is in format 3\r\n".into(),
             ErrorKind::Unreadable,
         ),
         (
             |_, _| "HTTP/1.1 400 Bad Request\r\n\r\n".into(),
             ErrorKind::Unreadable,
         ),
-        (|_, _| digest(1).replace(":1", ":-1"), ErrorKind::Unreadable),
+        (|_, _| "*0\r\n".into(), ErrorKind::Unreadable),
         (
-            |_, _| digest(1).replacen(":0", ":1", 1),
+            |it, _| log(it, 1).replacen(":0", ":1", 1),
             ErrorKind::DataLost,
         ),
-        (|_, before| digest(before as u32), ErrorKind::DataLost),
+        (log, ErrorKind::DataLost),
+        (
+            |_, _| log_of(1, "rubbish", "", &["0 {}".into()]),
+            ErrorKind::DataLost,
+        ),
+        (
+            |_, _| log_of(1, "", "", &[format!("0 {{{}}}", " ".repeat(4 << 20))]),
+            ErrorKind::DataLost,
+        ),
     ];
     for (answer, kind) in cases {
         let server = StandIn::start(answer);
         let fleet = Fleet::open(server.url("")).unwrap();
-        let _throttle = fleet.throttle("name");
+        call(&fleet.throttle("name"));
         assert_eq!(error_of(&fleet).kind(), kind);
-        assert_eq!(fleet.status().is_connected(), kind == ErrorKind::DataLost);
     }
 }
 
@@ -130,10 +142,10 @@ fn each_failure_has_its_kind() {
 fn script_that_the_server_has_lost_is_sent_again() {
     let server = StandIn::start(|command, _| match &*command[0] {
         "EVALSHA" => "-NOSCRIPT No matching script.\r\n".to_owned(),
-        _ => digest(1),
+        _ => log(command, 1),
     });
     let fleet = Fleet::open(server.url("")).unwrap();
-    let _throttle = fleet.throttle("name");
+    call(&fleet.throttle("name"));
     until(|| server.keys().len() >= 2);
     assert_eq!(
         (fleet.status().is_connected(), fleet.status().faults()),
@@ -143,35 +155,22 @@ fn script_that_the_server_has_lost_is_sent_again() {
 
 #[test]
 fn replica_is_hung_up_on_and_the_primary_rejoined() {
-    let server = StandIn::start(|_, before| match before {
+    let newer: fn(&[String], usize) -> String = |it, before| match before {
         0 => "-READONLY You can't write against a read only replica.\r\n".to_owned(),
-        _ => digest(1),
-    });
-    let log = Log::default();
-    let fleet = log.open(&server.url(""));
-    let _throttle = fleet.throttle("name");
-    until(|| log.text().contains("rejoined"));
-    assert!(server.connections() >= 2 && fleet.status().is_connected());
-}
-
-#[test]
-fn throttle_that_is_used_after_its_fleet_is_dropped_says_so_once() {
-    for (calls_before, calls_after) in [(0, 0), (1, 0), (0, 3), (1, 3)] {
-        let (server, log) = (StandIn::start(|_, _| digest(1)), Log::default());
+        _ => log(it, 1),
+    };
+    let as_of_6_2: fn(&[String], usize) -> String = |it, before| match before {
+        0 => {
+            "-ERR Error running script (call to f_1): @user_script:1: -READONLY No.\r\n".to_owned()
+        }
+        _ => log(it, 1),
+    };
+    for answer in [newer, as_of_6_2] {
+        let (server, log) = (StandIn::start(answer), Log::default());
         let fleet = log.open(&server.url(""));
-        let throttle = fleet.throttle("name");
-        let call = |_| {
-            let call = retry(Policy::DEFAULT, |_| Ok::<_, Reason>(()));
-            call.throttle(&throttle).call().unwrap();
-        };
-        log.during(|| {
-            (0..calls_before).for_each(call);
-            drop(fleet);
-            until(|| Arc::strong_count(&throttle) == 1);
-            (0..calls_after).for_each(call);
-        });
-        let warnings = log.text().matches("no longer shared").count();
-        assert_eq!(warnings, usize::from(calls_after > 0));
+        let _throttle = fleet.throttle("name");
+        until(|| log.text().contains("rejoined"));
+        assert!(server.connections() >= 2 && fleet.status().is_connected());
     }
 }
 
@@ -192,7 +191,7 @@ fn server_that_hangs_up_is_unreachable() {
 }
 
 #[test]
-fn link_that_failed_pauses_and_no_post_is_made_meanwhile() {
+fn link_that_failed_pauses() {
     let server = StandIn::start(|command, _| match &*command[0] {
         "EVALSHA" => "-READONLY It is a replica.\r\n".to_owned(),
         _ => ":1\r\n".to_owned(),
@@ -202,8 +201,4 @@ fn link_that_failed_pauses_and_no_post_is_made_meanwhile() {
     let _throttle = fleet.throttle("name");
     until(|| server.keys().len() >= 2);
     assert!(start.elapsed() >= Duration::from_millis(400));
-    let mut posts = server.commands();
-    posts.retain(|it| it[0] == "EVALSHA");
-    let second: serde_json::Value = serde_json::from_str(&posts[1][5]).unwrap();
-    assert_eq!(second["sequence"], 2);
 }

@@ -1,88 +1,64 @@
-//! Format 1, as the first release stored it. `cargo xtask redis` gives the same key to the script.
+//! Keys as each release stored them. `cargo xtask redis` gives the same keys to the script.
 
-use std::task::Waker;
-use std::time::Duration;
+use backoff_blocking::{Clock, StdClock};
+use backoff_redis::Fleet;
 
-use backoff_core::Quota;
-use backoff_throttle::Throttle;
-use backoff_throttle::share::{Digest, Member, Note};
-use serde_json::Value;
+use crate::stand_in::{StandIn, log_of};
+use crate::until;
 
-const FIXTURE: &str = include_str!("../fixtures/key-v1.txt");
-const NOW: Duration = Duration::from_secs(1000);
+const V1: &str = include_str!("../fixtures/key-v1.txt");
+const V2: &str = include_str!("../fixtures/key-v2.txt");
 
-/// The field's JSON, if its version and check are right.
-fn field(name: &str) -> Value {
-    let line = FIXTURE
-        .lines()
-        .find_map(|line| line.strip_prefix(name))
-        .unwrap();
-    let (check, json) = line.strip_prefix(" 1 ").unwrap().split_once(' ').unwrap();
-    assert_eq!(
-        check,
-        &sha1_smol::Sha1::from(json).digest().to_string()[..8]
-    );
-    serde_json::from_str(json).unwrap()
+fn field(fixture: &'static str, name: &str) -> Option<&'static str> {
+    let mut fields = fixture.lines().filter_map(|line| line.split_once(' '));
+    fields.find(|it| it.0 == name).map(|it| it.1)
 }
 
-/// `more` is what a later release might add to each note.
-fn digest(more: &str) -> Digest {
-    let (head, mut digest) = (field("fleet"), Digest::default());
-    digest.levels = serde_json::from_value(head["rounds"]["0"].clone()).unwrap();
-    for (topic, note) in head["notes"].as_object().unwrap() {
-        let body = note["body"].as_str().unwrap().to_owned() + more;
-        digest.notes.push(Note::new(
-            topic.parse().unwrap(),
-            note["at"].as_i64().unwrap(),
-            body,
-        ));
-    }
-    digest
-        .notes
-        .push(Note::new(200, 0, "a later topic".to_owned()));
-    digest
+/// The JSON of format 1's head, which follows its version and check.
+fn v1_head() -> &'static str {
+    field(V1, "fleet").unwrap().splitn(3, ' ').last().unwrap()
 }
 
-fn member() -> Member {
-    Member::new(Throttle::new(), 77, 1, Waker::noop().clone())
+/// The seconds of the hold, and the two paces, each rounded.
+fn open(answer: fn(&[String], usize) -> String) -> (u64, [Option<f64>; 2]) {
+    let server = StandIn::start(answer);
+    let throttle = Fleet::open(server.url("")).unwrap().throttle("name");
+    until(|| throttle.held_until().is_some());
+    let held = throttle.held_until().unwrap() - StdClock.now();
+    let paces = [throttle.pace(), throttle.cost_pace()];
+    (
+        (held.as_secs() + 5) / 10 * 10,
+        paces.map(|it| format!("{:.1e}", it?).parse().ok()),
+    )
 }
 
 #[test]
-fn stored_hold_paces_and_quota_are_taken_up() {
-    for more in ["", " 1.5 later"] {
-        let mut member = Member::new(Throttle::new(), 5, 1, Waker::noop().clone());
-        member.post(NOW);
-        member.hear(&digest(more), NOW);
-        let throttle = member.throttle();
-        assert_eq!(throttle.held_until(), Some(NOW + Duration::from_secs(300)));
-        assert_eq!(
-            (throttle.pace(), throttle.cost_pace()),
-            (Some(10.0), Some(5000.0))
-        );
-    }
+fn hold_paces_and_quota_of_format_1_carry_over() {
+    let opened = open(|_, _| log_of(1, "", v1_head(), &["0 {}".into()]));
+    assert_eq!(opened, (300, [Some(10.0), Some(5000.0)]));
 }
 
 #[test]
-fn posts_are_written_as_they_were_stored() {
-    use backoff_core::Gate;
-    let (mut member, record) = (member(), field("000000000000004d"));
-    for _ in 0..8 {
-        member.post(NOW);
-    }
-    let quota = Quota::requests().with_limit(600).with_remaining(10);
-    let heard = || NOW - Duration::from_millis(10);
-    member
-        .throttle()
-        .hear_quota(&quota.with_window(Duration::from_secs(60)), &heard);
-    member.throttle().hold_until(NOW + Duration::from_secs(300));
-    let post = member.post(NOW);
-    assert_eq!(post.notes.len(), 2);
-    assert!(
-        post.notes
-            .iter()
-            .all(|note| digest("").notes.contains(note)),
-        "{post:?}"
-    );
-    assert!(post.counts.len() >= record["counts"].as_array().unwrap().len());
-    assert!(post.levels.len() >= record["levels"].as_array().unwrap().len());
+fn so_do_its_learned_pace_under_no_quota_and_a_hint() {
+    let opened = open(|_, _| {
+        let head = v1_head()
+            .replace(r#""3":"#, r#""30":"#)
+            .replace(" - 20.0", " 400 20.0");
+        log_of(1, "", &head, &["0 {}".into()])
+    });
+    assert_eq!(opened, (400, [Some(20.0), Some(5000.0)]));
+}
+
+#[test]
+fn format_2_opens_whole() {
+    let opened = open(|_, _| {
+        let entries = (1..100).filter_map(|it| field(V2, &it.to_string()).map(str::to_owned));
+        log_of(
+            1,
+            field(V2, "ledger").unwrap(),
+            "",
+            &entries.collect::<Vec<_>>(),
+        )
+    });
+    assert_eq!(opened, (300, [Some(10.0), Some(5000.0)]));
 }

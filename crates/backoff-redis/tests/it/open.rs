@@ -1,10 +1,10 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use backoff_redis::{ErrorKind, Fleet};
+use backoff_redis::{ErrorKind, Fleet, Throttle};
 
-use crate::stand_in::{StandIn, digest};
-use crate::until;
+use crate::stand_in::{StandIn, log};
+use crate::{call, until};
 
 #[test]
 fn bad_url_is_an_error_that_does_not_quote_it() {
@@ -33,7 +33,7 @@ fn bad_url_is_an_error_that_does_not_quote_it() {
 #[cfg(feature = "tls")]
 #[test]
 fn certificates_are_not_ignored_for_a_plain_url() {
-    let server = StandIn::start(|_, _| digest(1));
+    let server = StandIn::start(|it, _| log(it, 1));
     let error = Fleet::builder()
         .root_certificates("")
         .open(server.url(""))
@@ -46,7 +46,7 @@ fn certificates_are_not_ignored_for_a_plain_url() {
 
 #[test]
 fn name_has_one_throttle_and_one_key() {
-    let server = StandIn::start(|_, _| digest(1));
+    let server = StandIn::start(|it, _| log(it, 1));
     let fleet = Fleet::builder()
         .prefix("app:")
         .open(server.url(""))
@@ -83,50 +83,38 @@ fn login_is_the_builders_and_stays_out_of_its_debug() {
 }
 
 #[test]
-fn every_idle_throttle_has_its_turn() {
-    let server = StandIn::start(|_, _| digest(1));
-    let fleet = Fleet::open(server.url("")).unwrap();
-    let throttles: Vec<_> = (0..10)
-        .map(|name| fleet.throttle(name.to_string()))
-        .collect();
-    let posts = |name: usize| {
-        server
-            .keys()
-            .iter()
-            .filter(|key| **key == format!("backoff:{name}"))
-            .count()
-    };
-    until(|| (0..throttles.len()).all(|name| posts(name) >= 3));
-}
-
-#[test]
-fn throttle_that_nobody_holds_or_uses_is_forgotten() {
-    let server = StandIn::start(|_, _| digest(1));
-    let fleet = Fleet::open(server.url("")).unwrap();
-    let (kept, dropped) = (
-        fleet.throttle("kept"),
-        Arc::downgrade(&fleet.throttle("dropped")),
+fn limits_for_a_name_that_the_process_has_are_added() {
+    let server = StandIn::start(|it, _| log(it, 1));
+    let (fleet, second) = (Fleet::open(server.url("")).unwrap(), Duration::from_secs(1));
+    let first = fleet.throttle_with(
+        "name",
+        Throttle::new().max_requests(9, second).max_running(3),
     );
-    until(|| dropped.strong_count() == 0);
-    assert!(Arc::ptr_eq(&kept, &fleet.throttle("kept")));
+    let again = fleet.throttle_with("name", Throttle::new().max_requests(5, second));
+    assert!(Arc::ptr_eq(&first, &again) && Arc::ptr_eq(&first, &fleet.throttle("name")));
+    assert_eq!((first.pace(), first.running_limit()), (Some(5.0), Some(3)));
 }
 
 #[test]
-fn dropping_the_last_clone_says_goodbye_and_hangs_up() {
-    let server = StandIn::start(|_, _| digest(1));
-    let fleet = Fleet::open(server.url("")).unwrap();
-    let throttle = fleet.throttle("name");
-    drop(fleet.clone());
-    until(|| server.keys().len() >= 3);
-    drop(fleet);
-    until(|| server.is_hung_up() && Arc::strong_count(&throttle) == 1);
+fn sharing_lasts_as_long_as_a_throttle_and_ends_with_a_goodbye() {
+    let server = StandIn::start(|it, _| log(it, 1));
+    let throttle = Fleet::open(server.url("")).unwrap().throttle("name");
+    call(&throttle);
+    until(|| {
+        server
+            .commands()
+            .iter()
+            .any(|it| it.concat().contains(r#""spent":[["#))
+    });
+    drop(throttle);
+    until(|| server.is_hung_up());
     let last = server.commands().pop().unwrap();
-    assert!(last[5].contains(r#""levels":[0,"#), "{last:?}");
+    assert!(last[5].contains(r#""is_last":true"#), "{last:?}");
 }
 
 #[test]
 fn debug_shows_the_options_and_the_status() {
-    let server = StandIn::start(|_, _| digest(1));
+    let server = StandIn::start(|it, _| log(it, 1));
     let builder = Fleet::builder().prefix("billing:").processes(12);
     let text = format!("{builder:?}");
     assert!(text.contains("billing:") && text.contains("12"), "{text}");
@@ -135,21 +123,20 @@ fn debug_shows_the_options_and_the_status() {
 }
 
 #[test]
-fn fleet_with_no_throttle_looks_at_most_once_a_second() {
-    let (server, start) = (StandIn::start(|_, _| digest(1)), Instant::now());
+fn idle_fleet_runs_next_to_no_scripts_and_each_names_its_key() {
+    let (server, start) = (StandIn::start(|it, _| log(it, 1)), Instant::now());
     let fleet = Fleet::open(server.url("")).unwrap();
     until(|| fleet.status().is_connected());
-    std::thread::sleep(Duration::from_millis(50));
-    let looks = server.commands().len() as u64;
-    assert!(looks <= 1 + start.elapsed().as_secs(), "{looks}");
-}
-
-#[test]
-fn idle_throttle_is_exchanged_at_most_once_a_tick() {
-    let (server, start) = (StandIn::start(|_, _| digest(1)), Instant::now());
-    let fleet = Fleet::open(server.url("")).unwrap();
     let _throttle = fleet.throttle("name");
-    until(|| server.keys().len() >= 3);
-    // A tick of 100 ms may come 5 ms early.
-    assert!(start.elapsed() >= Duration::from_millis(190));
+    std::thread::sleep(Duration::from_millis(600));
+    let commands = server.commands();
+    assert!(
+        commands.len() as u64 <= 2 + start.elapsed().as_secs(),
+        "{commands:?}"
+    );
+    assert!(
+        commands
+            .iter()
+            .all(|it| it[2] == "1" && it[3].starts_with("backoff:"))
+    );
 }

@@ -18,9 +18,21 @@ struct Seen {
     has_ended: AtomicBool,
 }
 
-/// The script's answer for an empty key.
-pub fn digest(epoch: u32) -> String {
-    format!("*6\r\n:0\r\n:{epoch}\r\n:0\r\n*0\r\n*0\r\n*0\r\n")
+/// The script's answer, for a log that has only the command's entry.
+pub fn log(command: &[String], epoch: usize) -> String {
+    log_of(
+        epoch,
+        "",
+        "",
+        &[format!("0 {}", command.get(5).map_or("{}", |it| it))],
+    )
+}
+
+pub fn log_of(epoch: usize, ledger: &str, v1: &str, entries: &[String]) -> String {
+    let text = |it: &str| format!("${}\r\n{it}\r\n", it.len());
+    let (ledger, v1, count) = (text(ledger), text(v1), entries.len());
+    let entries: String = entries.iter().map(|it| text(it)).collect();
+    format!("*6\r\n:0\r\n:{epoch}\r\n:0\r\n{ledger}{v1}*{count}\r\n{entries}")
 }
 
 impl StandIn {

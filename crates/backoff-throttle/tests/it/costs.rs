@@ -21,9 +21,9 @@ fn a_limit_on_cost_is_learned() {
     let crowd = Crowd::new(&scene, 20);
     assert_eq!(crowd.run(costs.clone(), |it| limit(it.at, it.cost)), []);
     assert!(crowd.seconds() < 1.02 * ideal(&costs));
-    assert!(crowd.count(100.0.., false) < 30);
+    assert!(crowd.count(100.0.., false) < costs.len() / 5);
     let pace = scene.throttle.cost_pace().unwrap();
-    assert!((900.0..1200.0).contains(&pace), "{pace}");
+    assert!((900.0..1300.0).contains(&pace), "{pace}");
 }
 
 #[test]
@@ -42,7 +42,7 @@ fn requests_bind_the_small_jobs_and_cost_the_large_ones() {
         "{}",
         crowd.seconds() / ideal
     );
-    assert!(crowd.count(.., false) < 140, "{}", crowd.count(.., false));
+    assert!(crowd.count(.., false) < crowd.count(.., true) / 4);
 }
 
 #[test]

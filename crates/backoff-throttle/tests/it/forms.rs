@@ -1,7 +1,6 @@
 //! The loop form and streams, which outlive an attempt and a wait.
 
 use std::pin::pin;
-use std::time::Duration;
 
 use backoff_core::stream::retry_stream_on;
 use backoff_core::{Budget, Policy, Reason, Retrier, Stop, Verdict, blocking};
@@ -17,40 +16,36 @@ fn a_dropped_wait_leaves_the_line_though_its_retrier_lives_on() {
         Retrier::<_, Verdict, _>::on(scene.clock.clone(), ONCE).throttle(&scene.throttle);
     drop(Task::waiting(retrier.ready()));
     assert_eq!(scene.clock.block_on(scene.call(ONCE)).unwrap(), secs(1));
-    scene.clock.block_on(retrier.ready()).unwrap();
-    assert_eq!(scene.now(), ms(1250));
+    assert_eq!(scene.throttle.waiting(), 0);
 }
 
 #[test]
 fn a_dropped_wait_gives_back_a_turn_that_it_has_not_used() {
-    let (scene, second) = (Scene::held_until(Duration::ZERO), Throttle::new());
+    let (scene, second) = (Scene::one_each(secs(9)), Throttle::new());
     second.hold_until(ms(100));
     let retrier = Retrier::<_, Verdict, _>::on(scene.clock.clone(), ONCE);
     let mut retrier = retrier.throttle(&scene.throttle).throttle(&second);
     drop(Task::waiting(retrier.ready()));
     scene.clock.block_on(retrier.ready()).unwrap();
-    assert_eq!(scene.now(), ms(250));
+    assert_eq!(scene.now(), ms(100));
 }
 
 #[test]
 fn each_attempt_of_a_loop_needs_its_own_turn() {
-    let scene = Scene::held_until(secs(1));
+    let scene = Scene::one_each(secs(9));
     let retrier = blocking::Retrier::<_, Verdict, _>::on(scene.clock.clone(), ONCE);
     let mut retrier = retrier.throttle(&scene.throttle);
     retrier.ready().unwrap();
     retrier.ready().unwrap();
-    assert_eq!(scene.now(), ms(1250));
+    assert_eq!(scene.now(), secs(9));
 }
 
 #[test]
-fn an_attempt_that_took_no_turn_holds_but_does_not_change_the_pace() {
-    let scene = Scene::held_until(secs(1));
+fn rejection_of_an_attempt_that_took_no_turn_holds_the_others() {
+    let scene = Scene::default();
     let mut retrier = blocking::Retrier::on(scene.clock.clone(), ONCE).throttle(&scene.throttle);
-    retrier.ready().unwrap();
-    retrier.succeeded();
     retrier.wait(LIMITED.after(secs(3))).unwrap_err();
-    assert_eq!(scene.throttle.held_until(), Some(secs(4)));
-    assert_eq!(scene.throttle.pace(), Some(4.0));
+    assert_eq!(scene.throttle.held_until(), Some(secs(3)));
 }
 
 #[test]

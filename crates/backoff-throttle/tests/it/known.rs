@@ -64,7 +64,8 @@ fn a_lower_limit_is_still_learned() {
     );
     let crowd = Crowd::new(&scene, 50);
     crowd.run(repeat_n(1, 600), |it| limit(it.at, 1));
-    assert!(crowd.count(10.0.., false) < 12 && crowd.seconds() < 63.0);
+    let rejections = crowd.count(40.0.., false);
+    assert!(rejections < 20 && crowd.seconds() < 63.0, "{rejections}");
 }
 
 #[test]

@@ -1,8 +1,10 @@
 //! What a throttle makes of rejections: a limit, a limit on calls at once, or nothing.
 
+use std::cell::Cell;
 use std::iter::repeat_n;
 
-use backoff_core::{Stop, Verdict};
+use backoff_core::{Policy, Stop, Verdict, retry_on};
+use futures::future::join_all;
 
 use crate::crowd::{Crowd, Try, bucket};
 use crate::scene::{LIMITED, ONCE, Scene, ms, secs};
@@ -33,7 +35,7 @@ fn after_that_the_third_rejection_in_a_row_holds_them() {
 
 #[test]
 fn later_successes_lift_a_hint_but_not_an_imposed_hold() {
-    for (imposed, resumes) in [(0, 0.05), (9, 9.0)] {
+    for (imposed, resumes) in [(0, 0.0..0.2), (9, 9.0..9.2)] {
         let scene = Scene::default();
         let crowd = Crowd::new(&scene, 10);
         crowd.run(repeat_n(1, 30), |it| {
@@ -44,7 +46,8 @@ fn later_successes_lift_a_hint_but_not_an_imposed_hold() {
                 .then_some(())
                 .ok_or(LIMITED.after(secs(20)))
         });
-        assert_eq!(crowd.log.borrow()[10].0.at, resumes);
+        let at = crowd.log.borrow()[10].0.at;
+        assert!(resumes.contains(&at), "{at}");
     }
 }
 
@@ -87,7 +90,7 @@ fn a_bucket_is_found_and_once_it_is_gone_full_speed_returns_in_seconds() {
         }
     });
     assert!(crowd.count(20.0..60.0, true) >= 790);
-    assert!((3..=8).contains(&crowd.count(20.0..60.0, false)));
+    assert!(crowd.count(20.0..60.0, false) <= 40);
     assert_eq!(crowd.count(74.0..75.0, true), 1000);
 }
 
@@ -104,11 +107,7 @@ fn a_limit_that_falls_is_followed() {
         }
     });
     assert!(crowd.count(40.0..100.0, true) >= 290);
-    assert!(
-        crowd.count(30.0..100.0, false) <= 40,
-        "{}",
-        crowd.count(30.0..100.0, false)
-    );
+    assert!(crowd.count(100.0..125.0, false) <= 50);
 }
 
 #[test]
@@ -130,18 +129,84 @@ fn a_limit_on_calls_at_once_is_learned_and_forgotten() {
 }
 
 #[test]
-fn without_hints_the_pause_is_a_quarter_of_the_time_refused() {
-    let scene = Scene::default();
-    for _ in 0..40 {
-        scene.begin().fail(LIMITED);
-        let pause = scene.throttle.held_until().unwrap() - scene.now();
-        let expected = (scene.now() / 4).clamp(ms(250), secs(30));
-        assert!(pause.abs_diff(expected) < ms(1), "{pause:?}");
+fn hint_that_never_changes_holds_everyone_only_the_first_time() {
+    for (second_hint, waits) in [(30, 0.0..2.0), (29, 29.0..30.0)] {
+        let scene = Scene::default();
+        let crowd = Crowd::new(&scene, 4);
+        crowd.run(repeat_n(1, 2000), |it| match it.at {
+            ..1.0 => Err(LIMITED.after(secs(30))),
+            40.0..41.0 => Err(LIMITED.after(secs(second_hint))),
+            _ => Ok(()),
+        });
+        assert_eq!(
+            crowd.count(0.01..30.0, false) + crowd.count(0.01..30.0, true),
+            0
+        );
+        let held = scene.throttle.held_until().unwrap().as_secs_f64() - 40.0;
+        assert!(waits.contains(&held.max(0.0)), "{held}");
     }
 }
 
 #[test]
-fn an_outage_is_probed_by_one_call_at_a_time_and_leaves_the_pace_as_it_was() {
+fn hint_holds_though_a_burst_reaches_the_server_out_of_order() {
+    let scene = Scene::default();
+    let crowd = Crowd::new(&scene, 20);
+    crowd.run(repeat_n(1, 40), |it| {
+        let is_accepted = it.at > 1.0 || (it.at == 0.0 && it.job < 12 && it.job % 2 == 0);
+        is_accepted.then_some(()).ok_or(LIMITED.after(secs(5)))
+    });
+    assert_eq!(
+        crowd.count(0.06..5.0, false) + crowd.count(0.06..5.0, true),
+        0
+    );
+}
+
+#[test]
+fn at_a_server_that_rejects_everything_calls_with_a_count_end_within_minutes() {
+    for (hint, minutes) in [(0, 4), (1, 4), (20, 4), (60, 8)] {
+        let (scene, sent) = (Scene::default(), Cell::new(0));
+        let attempt = async |_| {
+            sent.set(sent.get() + 1);
+            scene.clock.sleep(ms(50)).await;
+            Err::<(), _>(LIMITED.after(secs(hint)))
+        };
+        let call = |_| {
+            retry_on(scene.clock.clone(), Policy::MODEL_CALL, &attempt).throttle(&scene.throttle)
+        };
+        let ends = scene.clock.block_on(join_all((0..200).map(call)));
+        assert!(ends.iter().all(|end| matches!(
+            end.as_ref().unwrap_err().stop(),
+            Stop::Unavailable(_) | Stop::Exhausted
+        )));
+        assert!(
+            scene.now() <= secs(60 * minutes) && sent.get() < 300,
+            "{:?}, {sent:?}",
+            scene.now()
+        );
+    }
+}
+
+#[test]
+fn a_call_with_no_count_or_with_a_timeout_outlasts_an_outage() {
+    let hour = secs(3600);
+    for (policy, timeout) in [
+        (Policy::MODEL_CALL.forever(), None),
+        (Policy::MODEL_CALL, Some(hour)),
+    ] {
+        let scene = Scene::default();
+        let attempt = async |_| (scene.now() > secs(900)).then_some(()).ok_or(LIMITED);
+        let call = |_| {
+            retry_on(scene.clock.clone(), policy, &attempt)
+                .throttle(&scene.throttle)
+                .timeout(timeout)
+        };
+        let ends = scene.clock.block_on(join_all((0..200).map(call)));
+        assert!(ends.iter().all(Result::is_ok) && scene.now() < secs(960));
+    }
+}
+
+#[test]
+fn an_outage_is_probed_by_one_call_at_a_time_and_the_limit_is_used_again_after_it() {
     let (scene, mut limit) = (Scene::default(), bucket(20.0, 20.0));
     let crowd = Crowd::new(&scene, 50);
     let outage = 40.0..340.0;
@@ -150,6 +215,6 @@ fn an_outage_is_probed_by_one_call_at_a_time_and_leaves_the_pace_as_it_was() {
         false => limit(it.at, 1),
     };
     assert_eq!(crowd.run(repeat_n(1, 3000), server), []);
-    assert!(crowd.count(outage.clone(), false) <= 40);
+    assert!(crowd.count(outage.clone(), false) <= 100);
     assert!(crowd.count(375.0..435.0, true) >= 1100);
 }

@@ -3,14 +3,14 @@
 mod costs;
 mod crowd;
 mod deadlines;
+mod fleet;
 mod forms;
 mod holds;
 mod keyed;
 mod known;
 mod learning;
-mod line;
 mod pace;
+mod queue;
 mod quotas;
 mod scene;
-mod share;
 mod threads;

@@ -1,73 +1,66 @@
-//! The pace that a throttle learns. Each figure follows from the curve in `throttle/learn/curve.rs`.
+//! The pace that a throttle shows, and its return to idle.
 
+use std::iter::repeat_n;
 use std::time::Duration;
 
-use backoff_core::ManualClock;
+use backoff_core::{ManualClock, SleepFn, Verdict, blocking};
 use backoff_throttle::Throttle;
 
-use crate::scene::{LIMITED, ONCE, Scene, ms, secs};
-
-#[track_caller]
-fn assert_pace(scene: &Scene, expected: f64) {
-    let pace = scene.throttle.pace().expect("it is idle");
-    let error = (pace / expected - 1.0).abs();
-    assert!(error < 0.001, "the pace is {pace}, not {expected}");
-}
-
-/// Lets one caller through after `wait`, so that the pace is brought up to date.
-fn pass_after(scene: &Scene, wait: Duration) {
-    scene.clock.advance(wait);
-    scene.begin();
-}
+use crate::crowd::{Crowd, bucket};
+use crate::scene::{LIMITED, ONCE, Scene, secs};
 
 #[test]
-fn the_search_doubles_twice_a_second_until_it_sets_no_limit() {
-    let scene = Scene::held_until(secs(7));
-    scene.begin();
-    assert_pace(&scene, 4.0);
-    scene.begin();
-    assert_eq!(scene.now(), ms(7250));
-    for (wait, pace) in [(250, 8.0), (500, 16.0), (1250, 96.0), (6250, 524_288.0)] {
-        pass_after(&scene, ms(wait));
-        assert_pace(&scene, pace);
+fn pace_stays_near_what_is_sent_while_a_limit_holds_and_after_it_has_gone() {
+    let (scene, mut limit, mut paces) = (Scene::default(), bucket(20.0, 20.0), Vec::new());
+    Crowd::new(&scene, 50).run(repeat_n(1, 30_000), |it| {
+        paces.push((it.at, scene.throttle.pace()));
+        if it.at < 60.0 {
+            limit(it.at, 1)
+        } else {
+            Ok(())
+        }
+    });
+    for (at, pace) in &paces {
+        // The workers could send 1,000 a second.
+        let near = if (20.0..60.0).contains(at) {
+            18.0..30.0
+        } else {
+            0.0..4000.0
+        };
+        assert!(near.contains(&pace.unwrap_or(0.0)), "{pace:?} at {at}");
     }
-    pass_after(&scene, ms(500));
-    assert_eq!(scene.throttle.pace(), None);
+    assert_eq!(paces.last().unwrap().1, None);
 }
 
 #[test]
-fn it_counts_on_for_a_minute_after_the_hold_and_is_then_idle() {
-    let scene = Scene::held_until(secs(7));
-    scene.begin();
-    pass_after(&scene, ms(59_999));
-    assert_eq!(scene.throttle.held_until(), Some(secs(7)));
-    pass_after(&scene, ms(1));
+fn two_minutes_after_the_last_rejection_it_reads_no_clock_however_busy_it_is() {
+    let (scene, mut limit) = (Scene::default(), bucket(5.0, 5.0));
+    let crowd = Crowd::new(&scene, 3);
+    crowd.run(repeat_n(1, 8000), |it| {
+        if it.at < 10.0 {
+            limit(it.at, 1)
+        } else {
+            Ok(())
+        }
+    });
+    assert!(
+        (130.0..180.0).contains(&crowd.seconds()),
+        "{}",
+        crowd.seconds()
+    );
+    let sleeper = SleepFn::new(|| unreachable!("read the clock"), |_| unreachable!("slept"));
+    let call = blocking::retry_on(sleeper, ONCE, |_| Ok::<_, Verdict>(()));
+    call.throttle(&scene.throttle).call().unwrap();
     assert_eq!(scene.throttle.held_until(), None);
 }
 
 #[test]
-fn a_longer_hold_sends_the_pace_back_to_the_floor_and_a_repeated_one_does_not() {
+fn callers_return_from_a_hold_one_by_one_and_are_soon_all_through() {
     let scene = Scene::held_until(secs(7));
-    scene.begin();
-    pass_after(&scene, secs(20));
-    scene.throttle.hold_until(secs(7));
-    assert_eq!(scene.throttle.pace(), None);
-    scene.throttle.hold_until(secs(30));
-    assert_pace(&scene, 4.0);
-}
-
-#[test]
-fn turns_missed_by_a_late_timer_are_made_up_for_20_ms_only() {
-    let scene = Scene::held_until(Duration::ZERO);
-    scene.begin();
-    pass_after(&scene, secs(4));
-    assert_pace(&scene, 1024.0);
-    for _ in 0..20 {
-        scene.begin();
-    }
-    assert_eq!(scene.now(), secs(4));
-    scene.begin();
-    assert!(scene.now() > secs(4));
+    let crowd = Crowd::new(&scene, 1000);
+    crowd.run(repeat_n(1, 1000), |_| Ok(()));
+    assert_eq!(crowd.count(..7.05, true), 1);
+    assert!(crowd.seconds() < 10.0, "{}", crowd.seconds());
 }
 
 #[test]
@@ -91,7 +84,7 @@ fn no_clock_or_hint_makes_it_panic() {
             });
             _ = call.throttle(&throttle).call();
             let pace = throttle.pace().unwrap_or(1.0);
-            assert!((0.0166..=1e6).contains(&pace), "{pace}");
+            assert!(pace.is_normal() && pace > 0.0, "{pace}");
         }
     }
 }

@@ -39,6 +39,11 @@ impl Scene {
         scene
     }
 
+    pub fn one_each(period: Duration) -> Self {
+        let (clock, throttle) = (ManualClock::new(), Throttle::new().max_requests(1, period));
+        Self { clock, throttle }
+    }
+
     pub fn now(&self) -> Duration {
         self.clock.now()
     }

@@ -84,7 +84,7 @@ fn async_and_blocking_callers_share_one_line() {
         });
     }
     drop(passed);
-    let times = (0..80).map(|_| passes.recv_timeout(secs(10)).expect("the line is stuck"));
+    let times = (0..80).map(|_| passes.recv_timeout(secs(10)).expect("the queue is stuck"));
     // The pace stays under 128 a second for the first 500 ms, which is too slow for all 80.
     assert!(times.max().unwrap() >= start + ms(500));
 }
@@ -109,7 +109,7 @@ fn a_waker_may_use_the_throttle_when_it_is_woken_or_dropped() {
 
     let (done, finished) = mpsc::channel();
     thread::spawn(move || {
-        // An endless hold sets no timers, so the line has the only copy of each waker.
+        // An endless hold sets no timers, so the queue has the only copy of each waker.
         let (scene, log) = (Arc::new(Scene::held_until(Duration::MAX)), Arc::default());
         let mut calls = [(); 2].map(|()| Box::pin(scene.call(ONCE)));
         for index in [0, 1, 1] {

@@ -6,6 +6,7 @@ mod events;
 mod footprint;
 mod layers;
 mod on_tokio;
+mod queue;
 mod rows;
 mod table;
 mod work;
@@ -26,16 +27,18 @@ fn main() -> Result<()> {
             return events::run_case(work, event.parse()?, rounds.parse()?);
         }
         ["events"] => return events::print(&Shell::new()?),
+        ["queue"] => return queue::print(&Shell::new()?),
         [] => &[
             counted::print,
             on_tokio::print,
             footprint::print,
             events::print,
+            queue::print,
         ],
         ["instructions"] => &[counted::print],
         ["tokio"] => &[on_tokio::print],
         ["build"] => &[footprint::print],
-        _ => bail!("usage: cargo xtask bench [instructions | tokio | build | events]"),
+        _ => bail!("usage: cargo xtask bench [instructions | tokio | build | events | queue]"),
     };
     let sh = Shell::new()?;
     table::print_heading();

@@ -50,6 +50,6 @@ fn a_rejection_on_one_adapter_holds_and_paces_them_all() {
     let mut times: Vec<Duration> = (0..6).map(pass).collect();
     times.sort();
     assert!(times[0] >= hint, "{times:?}");
-    // The pace starts at four a second, and a late timer can only make the last one later.
-    assert!(times[5] >= hint + Duration::from_millis(500), "{times:?}");
+    // They return one by one, and a late timer can only make the last one later.
+    assert!(times[5] >= hint + Duration::from_millis(200), "{times:?}");
 }

@@ -30,7 +30,8 @@ pub struct Outcome {
 #[must_use]
 pub fn run(limits: &[Limit], workers: usize, hints: bool, seed: u64) -> Outcome {
     let (world, outcome) = (World::new(seed), Cell::new(Outcome::default()));
-    let key = |limit: &Limit| Target::new("key", RefCell::new(Limiter::new(*limit))).with_rank(0);
+    let key =
+        |limit: &Limit| Target::new("key", RefCell::new(Limiter::new(*limit, 1.0))).with_rank(0);
     let keys = Failover::new(limits.iter().map(key)).expect("there is a key");
     let now = || world.now().as_secs_f64();
     let count = |change: fn(&mut Outcome)| {

@@ -4,9 +4,7 @@
 //! `docs/measurements.md`, and this crate's tests hold a quick part of them to their targets.
 
 pub mod breaker;
-pub mod comparison;
 pub mod contention;
-pub mod crowd;
 pub mod keys;
 pub mod limit;
 pub mod load;

@@ -1,4 +1,4 @@
-//! Model rate limiters. Times are in seconds, and rates in calls a second.
+//! Model rate limiters. Times are in seconds, and rates in calls or cost a second.
 
 use std::collections::VecDeque;
 
@@ -26,11 +26,6 @@ pub enum Limit {
         /// The window's length.
         length: f64,
     },
-    /// A bucket of one second's worth, whose rate halves at 30 s and doubles again at 60 s.
-    Dip {
-        /// The rate before and after.
-        rate: f64,
-    },
 }
 
 impl Limit {
@@ -40,37 +35,20 @@ impl Limit {
         Self::Bucket { rate, burst: 1.0 }
     }
 
-    /// The rate that is allowed at `time`.
+    /// The rate, and how many seconds' worth of it can be spent at once.
     #[must_use]
-    pub fn rate_at(self, time: f64) -> f64 {
+    pub const fn size(self) -> (f64, f64) {
         match self {
-            Self::Dip { rate } if (30.0..60.0).contains(&time) => rate / 2.0,
-            Self::Bucket { rate, .. }
-            | Self::Window { rate, .. }
-            | Self::Sliding { rate, .. }
-            | Self::Dip { rate } => rate,
-        }
-    }
-
-    /// The soonest that it could accept `calls`, from a caller who knew the limit.
-    #[must_use]
-    pub fn soonest(self, calls: u32) -> f64 {
-        let (mut limiter, mut time) = (Limiter::new(self), 0.0);
-        for _ in 0..calls {
-            while let Err(wait) = limiter.take(time) {
-                time += wait;
+            Self::Bucket { rate, burst: depth }
+            | Self::Window {
+                rate,
+                length: depth,
             }
+            | Self::Sliding {
+                rate,
+                length: depth,
+            } => (rate, depth),
         }
-        time
-    }
-
-    fn capacity_at(self, time: f64) -> f64 {
-        let seconds = match self {
-            Self::Bucket { burst, .. } => burst,
-            Self::Window { length, .. } | Self::Sliding { length, .. } => length,
-            Self::Dip { .. } => 1.0,
-        };
-        (self.rate_at(time) * seconds).max(1.0)
     }
 }
 
@@ -78,17 +56,23 @@ impl Limit {
 #[derive(Debug)]
 pub(crate) struct Limiter {
     limit: Limit,
-    tokens: f64,
+    /// The most that one call takes, which it always has room for.
+    largest: f64,
+    /// What its rate is multiplied by.
+    pub(crate) scale: f64,
+    used: f64,
     updated: f64,
     /// When each amount comes back to a sliding window.
     lent: VecDeque<(f64, f64)>,
 }
 
 impl Limiter {
-    pub(crate) fn new(limit: Limit) -> Self {
+    pub(crate) const fn new(limit: Limit, largest: f64) -> Self {
         Self {
             limit,
-            tokens: limit.capacity_at(0.0),
+            largest,
+            scale: 1.0,
+            used: 0.0,
             updated: 0.0,
             lent: VecDeque::new(),
         }
@@ -103,42 +87,48 @@ impl Limiter {
     pub(crate) fn check(&mut self, time: f64, amount: f64) -> Result<(), f64> {
         /// Added to each wait, so that rounding cannot make it just too short.
         const MARGIN: f64 = 1e-8;
-        let capacity = self.limit.capacity_at(time);
+        let room = self.capacity() - amount + MARGIN / 2.0;
         let wait = match self.limit {
             Limit::Window { length, .. } => {
                 if (time / length).floor() > (self.updated / length).floor() {
-                    self.tokens = capacity;
+                    self.used = 0.0;
                 }
                 length - time % length
             }
             Limit::Sliding { length, .. } => {
                 while let Some((_, back)) = self.lent.front().filter(|(due, _)| *due <= time) {
-                    self.tokens += back;
+                    self.used -= back;
                     self.lent.pop_front();
                 }
-                let mut tokens = self.tokens;
+                let mut used = self.used;
                 let enough = self.lent.iter().find(|(_, back)| {
-                    tokens += back;
-                    tokens >= amount
+                    used -= back;
+                    used <= room
                 });
                 enough.map_or(length, |(due, _)| due - time)
             }
-            Limit::Bucket { .. } | Limit::Dip { .. } => {
-                let rate = self.limit.rate_at(time);
-                self.tokens = capacity.min(self.tokens + (time - self.updated) * rate);
-                (amount - self.tokens) / rate
+            Limit::Bucket { rate, .. } => {
+                let rate = rate * self.scale;
+                self.used = (self.used - (time - self.updated) * rate).clamp(0.0, self.capacity());
+                (self.used - room) / rate
             }
         };
         self.updated = time;
-        (self.tokens >= amount).then_some(()).ok_or(wait + MARGIN)
+        (self.used <= room).then_some(()).ok_or(wait + MARGIN)
     }
 
-    /// Takes what [`check`](Self::check) has just found.
+    /// Takes `amount` or what is left, at the time of the last [`check`](Self::check).
     pub(crate) fn spend(&mut self, amount: f64) {
-        self.tokens -= amount;
-        if let Limit::Sliding { length, .. } = self.limit {
+        let amount = amount.min(self.capacity() - self.used).max(0.0);
+        self.used += amount;
+        if let (Limit::Sliding { length, .. }, true) = (self.limit, amount > 0.0) {
             self.lent.push_back((self.updated + length, amount));
         }
+    }
+
+    fn capacity(&self) -> f64 {
+        let (rate, depth) = self.limit.size();
+        (rate * self.scale * depth).max(self.largest)
     }
 }
 
@@ -154,10 +144,14 @@ mod tests {
             (Limit::Bucket { rate, burst: 0.0 }, 99.95),
             (Limit::Window { rate, length }, 90.0),
             (Limit::Sliding { rate, length }, 90.0),
-            (Limit::Dip { rate }, 114.0),
         ] {
-            let soonest = limit.soonest(2000);
-            assert!((soonest - seconds).abs() < 0.06, "{limit:?}: {soonest}");
+            let (mut limiter, mut time) = (Limiter::new(limit, 1.0), 0.0);
+            for _ in 0..2000 {
+                while let Err(wait) = limiter.take(time) {
+                    time += wait;
+                }
+            }
+            assert!((time - seconds).abs() < 0.06, "{limit:?}: {time}");
         }
     }
 }

@@ -10,14 +10,14 @@ use report::{budget, failover, fleet, loads, policy, throttle};
 
 /// Each report's name and start. With no argument, all are run in this order.
 const REPORTS: [(&str, fn() -> Result<()>); 14] = [
-    ("samples", loads::samples),
-    ("families", loads::families),
-    ("tokens", loads::tokens),
+    ("composed", loads::composed),
+    ("single", loads::single_traits),
+    ("crowds", loads::crowds),
     ("headline", throttle::headline),
     ("changing-limit", throttle::changing_limit),
     ("processes", throttle::processes),
-    ("fleet", fleet::sizes),
-    ("fleet-harm", fleet::harm),
+    ("fleet", fleet::learned),
+    ("fleet-waits", fleet::waits),
     ("outage", budget::outage),
     ("overload", budget::overload),
     ("breaker", failover::breaker),
@@ -46,7 +46,7 @@ fn run(args: &[String]) -> Result<()> {
             Some((_, report)) => report(),
             None => {
                 let names = REPORTS.map(|(name, _)| name).join(" | ");
-                bail!("usage: cargo xtask simulate [{names} | try FAMILY SEED COUNT | POLICY.toml]")
+                bail!("usage: cargo xtask simulate [{names} | try SEED COUNT | POLICY.toml]")
             }
         },
     }

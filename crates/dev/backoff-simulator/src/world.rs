@@ -44,6 +44,10 @@ impl World {
         self.draw(rand_distr::StandardUniform)
     }
 
+    pub(crate) fn evenly(&self, low: f64, high: f64) -> f64 {
+        low + (high - low) * self.chance()
+    }
+
     /// From `low` to `high`, with each doubling as likely as any other.
     pub(crate) fn between(&self, low: f64, high: f64) -> f64 {
         low * (high / low).powf(self.chance())

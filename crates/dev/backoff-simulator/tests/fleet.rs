@@ -1,107 +1,153 @@
-//! A quick part of `cargo xtask simulate fleet`, held to its targets.
+//! Fleets on a store in memory, held to the targets that `cargo xtask redis` has for real ones.
 
 use std::time::Duration;
 
 use backoff_simulator::limit::Limit;
-use backoff_simulator::load::{Fault, Fleet, Load};
+use backoff_simulator::load::{Client, Demand, Fleet, Load, Outage, Run};
 use backoff_throttle::Throttle;
 
 const SEED: u64 = 1;
 
-fn crowd(rate: f64) -> Load {
-    Load {
-        requests: Some(Limit::bucket(rate)),
-        ..Load::workers(48, 100_000)
-    }
-}
-
-#[test]
-fn twelve_processes_do_about_as_well_as_one_throttle() {
-    let fleet = Fleet {
-        settles: 30.0,
-        ends: 120.0,
-        ..Fleet::of(12)
+fn crowd(processes: usize, seconds: f64) -> Load {
+    let workers = Demand::Workers {
+        workers: 4 * processes,
+        jobs: usize::MAX,
     };
-    let (shared, one) = (
-        fleet.run(&crowd(30.0), SEED),
-        fleet.run_as_one(&crowd(30.0), SEED),
-    );
-    let rejections = (shared.settled_rejections, one.settled_rejections);
-    assert!(rejections.0 <= 3 * rejections.1, "{rejections:?}");
-    assert!(
-        shared.rate(30.0, 120.0) >= 0.95 * 30.0,
-        "{}",
-        shared.rate(30.0, 120.0)
-    );
-    assert!(
-        shared.shares().0 >= 0.9 && shared.shares().1 <= 1.1,
-        "{:?}",
-        shared.shares()
-    );
-    assert!(
-        shared.exchanges < 120 * (12 * 10 + 40),
-        "{}",
-        shared.exchanges
-    );
-}
-
-#[test]
-fn limit_is_still_used_without_the_store_or_most_of_the_processes() {
-    for fault in [Fault::Outage(20.0, 35.0), Fault::Deaths(9, 20.0)] {
-        let run = Fleet {
-            fault,
-            settles: 20.0,
-            ends: 50.0,
-            ..Fleet::of(12)
-        }
-        .run(&crowd(30.0), SEED);
-        let (rate, rejections) = (run.rate(24.0, 50.0), run.settled_rejections);
-        assert!(
-            rate >= 0.85 * 30.0 && rejections < 150,
-            "{fault:?}: {rate}, {rejections}"
-        );
+    Load {
+        throttles: processes,
+        ..Load::of(workers, seconds)
     }
 }
 
+fn forty_a_second() -> Throttle {
+    Throttle::new().max_requests(40, Duration::from_secs(1))
+}
+
+/// The most attempts that began within so many seconds of each other.
+fn peak(run: &Run, seconds: f64) -> usize {
+    let all = &run.accepted;
+    let from = |at: usize| all[at..].partition_point(|it| it.0 < all[at].0 + seconds);
+    (0..all.len()).map(from).max().unwrap()
+}
+
 #[test]
-fn known_slots_are_never_exceeded_and_change_hands() {
-    let throttles: [(usize, fn() -> Throttle); 2] = [
-        (5, || Throttle::new().max_running(5)),
-        (30, || Throttle::new().max_running(30)),
-    ];
-    for (slots, throttle) in throttles {
+fn twelve_processes_learn_a_limit_about_as_well_as_one_throttle() {
+    let (load, settled) = (crowd(12, 120.0).at(Limit::bucket(30.0)), 30.0..120.0);
+    let fleet = Fleet::NEAR.run(&load, SEED);
+    let (rate, rejections) = fleet.run.during(settled.clone());
+    let alone = Load {
+        throttles: 1,
+        ..load
+    }
+    .run(Client::Throttled, SEED);
+    assert!(
+        rejections <= 3 * alone.during(settled.clone()).1,
+        "{rejections}"
+    );
+    let (least, most) = fleet.run.shares(12, settled);
+    assert!(
+        rate >= 0.95 * 30.0 && least >= 0.9 && most <= 1.1,
+        "{rate}: {least} to {most}"
+    );
+    assert!(fleet.scripts < 120 * 12 * 15, "{}", fleet.scripts);
+}
+
+#[test]
+fn known_rate_is_never_passed_and_is_used_however_far_off_the_store_is() {
+    for (round_trip, used) in [(0.001, 0.95), (0.02, 0.95), (0.15, 0.6)] {
         let fleet = Fleet {
-            throttle,
-            settles: 2.0,
-            ends: 60.0,
-            ..Fleet::of(12)
+            throttle: forty_a_second,
+            round_trip,
+            outage: None,
         };
-        let run = fleet.run(
-            &Load {
-                call: 0.5,
-                ..Load::workers(48, 100_000)
-            },
-            SEED,
-        );
-        assert_eq!(run.most_running, slots);
+        let run = fleet.run(&crowd(6, 30.0), SEED).run;
+        let (rate, peak) = (run.during(0.0..30.0).0, peak(&run, 1.0));
         assert!(
-            run.rate(2.0, 60.0) * 0.5 > 0.85 * slots as f64,
-            "{}",
-            run.rate(2.0, 60.0)
+            peak <= 40 && rate >= used * 40.0,
+            "{round_trip}: {peak}, {rate}"
         );
-        assert!(run.shares().0 > 0.3, "{:?}", run.shares());
     }
 }
 
 #[test]
-fn known_rate_draws_no_rejection_from_the_first_call() {
-    let throttle = || Throttle::new().max_requests(30, Duration::from_secs(1));
-    let run = Fleet {
-        throttle,
-        ends: 20.0,
-        ..Fleet::of(12)
+fn known_slots_are_never_passed_and_go_round_however_few_they_are() {
+    let [two, nine]: [fn() -> Throttle; 2] = [
+        || Throttle::new().max_running(2),
+        || Throttle::new().max_running(9),
+    ];
+    for (throttle, slots) in [(two, 2), (nine, 9)] {
+        let load = Load {
+            running: Some(slots),
+            call: 0.3,
+            ..crowd(6, 60.0)
+        };
+        let run = Fleet {
+            throttle,
+            ..Fleet::NEAR
+        }
+        .run(&load, SEED)
+        .run;
+        let (used, shares) = (
+            run.during(0.0..60.0).0 * 0.3 / slots as f64,
+            run.shares(6, 0.0..60.0),
+        );
+        assert!(
+            run.rejected.is_empty() && used >= 0.95 && shares.0 > 0.7,
+            "{used}, {shares:?}"
+        );
     }
-    .run(&crowd(30.0), SEED);
-    assert_eq!(run.run.rejections, 0);
-    assert!(run.rate(0.0, 20.0) > 29.0, "{}", run.rate(0.0, 20.0));
+}
+
+#[test]
+fn without_the_store_each_keeps_to_its_share_and_they_rejoin() {
+    let hundred = || Throttle::new().max_requests(100, Duration::from_secs(20));
+    for empties in [false, true] {
+        let outage = Some(Outage {
+            from: 3.0,
+            until: 9.0,
+            empties,
+        });
+        let slow = Load {
+            call: 1.0,
+            ..crowd(4, 19.0)
+        };
+        let run = Fleet {
+            throttle: hundred,
+            outage,
+            ..Fleet::NEAR
+        }
+        .run(&slow, SEED)
+        .run;
+        assert!(
+            (90..=105).contains(&peak(&run, 20.0)),
+            "{}",
+            peak(&run, 20.0)
+        );
+
+        let fleet = Fleet {
+            throttle: forty_a_second,
+            outage,
+            ..Fleet::NEAR
+        };
+        let run = fleet.run(&crowd(4, 15.0), SEED).run;
+        assert!(
+            peak(&run, 1.0) <= 48 && run.during(0.0..15.0).0 >= 36.0,
+            "{}",
+            peak(&run, 1.0)
+        );
+
+        let load = crowd(4, 30.0).at(Limit::bucket(30.0));
+        let alone = load.run(Client::Throttled, SEED).during(3.0..30.0).1;
+        let (rate, rejections) = Fleet {
+            outage,
+            ..Fleet::NEAR
+        }
+        .run(&load, SEED)
+        .run
+        .during(3.0..30.0);
+        assert!(
+            rate >= 0.9 * 30.0 && rejections < 2 * alone,
+            "{rate}, {rejections}"
+        );
+    }
 }

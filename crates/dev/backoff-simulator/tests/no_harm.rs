@@ -1,75 +1,86 @@
-//! The samples and a few of each family, held to the targets of "no harm".
+//! A quick part of the throttle's measurements, held to their targets. The seeds are not the manual's.
 
-use backoff_simulator::crowd::{Client, Crowd, Hints};
 use backoff_simulator::limit::Limit;
-use backoff_simulator::load::{self, Batch, Costs, Demand, Family, Load, Trial};
+use backoff_simulator::load::{self, Client, Demand, Load, Trial};
 
 /// Whether it runs in a moment, unoptimized.
 fn is_small(load: &Load) -> bool {
-    match load.demand {
-        Demand::Workers { jobs, .. } => jobs <= 5000,
-        Demand::Arrivals { rate, seconds } => rate * seconds <= 5000.0,
-    }
-}
-
-#[track_caller]
-fn assert_harmless(name: &str, load: Load, seed: u64) {
-    let trial = Trial::of(load, seed);
-    assert_eq!(trial.misses(), [], "{name}, seed {seed}: {trial:?}");
+    let rate = load.requests[0].map_or(f64::MAX, |limit| limit.size().0);
+    let jobs = match load.demand {
+        Demand::Workers { jobs, .. } => (jobs as f64).min(rate * load.seconds),
+        Demand::Arrivals(rate) => rate * load.seconds,
+        Demand::Batches { size, every } => size as f64 * load.seconds / every,
+    };
+    jobs <= 5000.0
 }
 
 #[test]
-fn the_small_samples_come_to_no_harm() {
-    let small = load::samples()
-        .into_iter()
-        .filter(|(_, load)| is_small(load));
-    small.for_each(|(name, load)| assert_harmless(name, load, 7));
-}
-
-#[test]
-fn the_first_small_load_of_each_family_comes_to_no_harm() {
-    for family in Family::ALL {
-        let seed = (0..).find(|seed| is_small(&family.draw(*seed))).unwrap();
-        assert_harmless(family.name, family.draw(seed), seed);
-    }
-}
-
-/// In each of these, random rejections happen to come in a run while the pace is slow.
-#[test]
-fn a_chance_run_of_rejections_is_no_trap() {
-    let noise = Family::ALL
-        .into_iter()
-        .find(|it| it.name == "noise")
-        .unwrap();
-    for seed in [140, 1139, 2086, 3307, 3433] {
-        let trial = Trial::of(noise.draw(seed), seed);
-        let (ours, plain) = (trial.throttled, trial.plain);
-        let added_wait = ours.median_wait - plain.median_wait;
-        let is_free = ours.time <= 2.0 * plain.time && added_wait <= 10.0;
-        assert!(is_free, "seed {seed}: {trial:?}");
-    }
-}
-
-#[test]
-fn the_headline_crowd_draws_a_fiftieth_of_backons_rejections_in_nearly_the_ideal_time() {
-    let crowd = Crowd::new(Limit::bucket(20.0), Hints::Seconds, 200);
-    let [ours, peer] = [Client::Throttles(1), Client::Backon].map(|client| crowd.run(client, 7));
+fn composed_loads_seldom_come_to_harm_and_never_to_much() {
+    let loads = (0..).map(|seed| (Load::composed(seed), seed));
+    let small = loads.filter(|(load, _)| is_small(load)).take(20);
+    let trials: Vec<Trial> = small.map(|(load, seed)| Trial::of(load, seed)).collect();
+    let harms: Vec<String> = trials.iter().filter_map(Trial::harm).collect();
     assert!(
-        ours.avoidable() * 50 <= peer.avoidable(),
-        "{}",
-        ours.avoidable()
+        harms.len() <= 1 && trials.iter().all(|it| it.work() >= 0.8),
+        "{harms:?}"
     );
-    assert!(ours.time <= 1.05 * crowd.ideal_time(), "{}", ours.time);
 }
 
 #[test]
-fn a_batch_at_a_limit_on_tokens_loses_no_job_and_little_time() {
-    for costs in [
-        Costs::Even(100.0, 160_000.0),
-        Costs::Spread(100.0, 160_000.0),
-    ] {
-        let batch = Batch::run(costs, Hints::Seconds, 7);
-        let is_on_target = batch.lost == 0 && batch.rejections < 0.1 && batch.time <= 1.1;
-        assert!(is_on_target, "{costs:?}: {batch:?}");
+fn single_traits_come_to_no_harm_and_draw_half_of_backons_rejections() {
+    for (name, load) in load::single_traits()
+        .into_iter()
+        .filter(|it| is_small(&it.1))
+    {
+        let trial = Trial::of(load, 7);
+        assert_eq!(trial.harm(), None, "{name}");
+        let rejections = trial.rejections().filter(|_| trial.backon.limited > 1000);
+        assert!(rejections <= Some(0.5), "{name}: {rejections:?}");
     }
+}
+
+#[test]
+fn crowds_draw_a_tenth_of_backons_rejections_in_nearly_the_ideal_time() {
+    let large = Load::workers(500, 10_000).at(Limit::bucket(250.0));
+    for load in load::crowds().into_iter().filter(is_small).chain([large]) {
+        let [ours, peer] = [Client::Throttled, Client::Backon].map(|it| load.run(it, 7));
+        assert!(
+            ours.avoidable() * 10 <= peer.avoidable(),
+            "{}: {load:?}",
+            ours.avoidable()
+        );
+        assert!(
+            Some(ours.time / 1.15) <= load.ideal_time(),
+            "{}: {load:?}",
+            ours.time
+        );
+    }
+}
+
+#[test]
+fn separate_throttles_at_one_limit_come_to_roughly_equal_shares() {
+    let workers = Demand::Workers {
+        workers: 200,
+        jobs: usize::MAX,
+    };
+    let load = Load {
+        throttles: 10,
+        ..Load::of(workers, 600.0).at(Limit::bucket(20.0))
+    };
+    let trial = Trial::of(load, 7);
+    let (least, most) = trial.throttled.shares(10, 120.0..600.0);
+    assert!(least > 0.5 && most < 1.6, "{least} to {most}");
+    assert!(
+        trial.harm().is_none() && trial.rejections() <= Some(0.5),
+        "{:?}",
+        trial.rejections()
+    );
+}
+
+#[test]
+fn first_wave_is_the_workers_that_the_burst_cannot_cover() {
+    let load = Load::workers(200, 2000).at(Limit::bucket(20.0));
+    let run = load.run(Client::Throttled, 7);
+    assert_eq!((run.first_wave, run.accepted.len()), (180, 2000));
+    assert_eq!(run.rejected, load.run(Client::Throttled, 7).rejected);
 }

@@ -8,7 +8,7 @@ use std::pin::pin;
 use backoff_failover::Failover;
 use backoff_mock::Reply;
 use backoff_reqwest::RetryExt;
-use backoff_tokio::{FastRng, Policy, Reason, Stop, TokioTimer, retry};
+use backoff_tokio::{FastRng, Policy, Reason, Stop, TokioTimer, Verdict, retry};
 use futures::{Stream, StreamExt, stream};
 use tokio::time::{Instant, sleep, timeout};
 
@@ -206,6 +206,21 @@ fn calls_whose_timeout_ends_them_leave_a_target_that_hangs() {
             );
             assert!(stops.len() < 1000 / 5, "{} were lost", stops.len());
             assert!(stops.iter().all(|stop| *stop == Stop::Deadline));
+        }
+    });
+}
+
+#[test]
+fn calls_with_a_count_end_within_minutes_when_every_target_rejects_everything() {
+    paused(|| async {
+        for hint in [0, 5] {
+            let (failover, began) = (two_targets((), ()), Instant::now());
+            let rejection = Verdict::retry(Reason::RateLimited).after(secs(hint));
+            let attempt = |_, _| ready(Err::<(), _>(rejection));
+            let call = |_| failover.retry_on(TokioTimer, Policy::MODEL_CALL, attempt);
+            let ends = paced(1000, ms(1), call).await;
+            println!("1,000 calls, all rejected: {:?}", began.elapsed());
+            assert!(ends.iter().all(Result::is_err) && began.elapsed() < secs(300));
         }
     });
 }

@@ -7,6 +7,7 @@ mod bodies;
 mod breakers;
 mod composed;
 mod failover;
+mod fleet;
 mod forms;
 mod grpc_repeats;
 mod layers;

@@ -46,7 +46,7 @@ struct Crowd {
     jobs_taken: AtomicUsize,
 }
 
-#[tokio::main(flavor = "current_thread")]
+#[tokio::main(worker_threads = 4)]
 async fn main() -> Result<()> {
     let by_rate = |retry_after: Option<u32>| {
         Nginx::start(Limit {

@@ -1,120 +1,136 @@
 //! The server of a load.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::time::Duration;
 
-use backoff_core::Verdict;
+use backoff_core::{Reason, Verdict};
 use rand_distr::Exp1;
 
-use super::{Load, Trouble};
+use super::run::Run;
+use super::{Hints, Load, Trouble};
 use crate::limit::Limiter;
 use crate::world::World;
 
 pub(super) struct Server<'a> {
     load: &'a Load,
     world: &'a World,
-    requests: RefCell<Option<Limiter>>,
-    cost: RefCell<Option<Limiter>>,
+    state: RefCell<State>,
+    pub(super) run: RefCell<Run>,
+}
+
+struct State {
+    /// Each limiter, and whether it counts cost.
+    limiters: Vec<(Limiter, bool)>,
     /// When each accepted call ends. The server does its work even if the caller has gone.
-    running: RefCell<Vec<f64>>,
-    stranger_at: Cell<f64>,
-    strays: Cell<u32>,
-    pub(super) rejections: Cell<usize>,
-    /// The rejections of calls that were made before any rejection had come back.
-    pub(super) first_wave: Cell<usize>,
-    rejection_heard: Cell<bool>,
+    running: BinaryHeap<Reverse<Duration>>,
+    stranger_at: f64,
+    strays: usize,
+    rejection_heard: bool,
 }
 
 impl<'a> Server<'a> {
     pub(super) fn new(load: &'a Load, world: &'a World) -> Self {
+        let requests = load.requests.into_iter().flatten();
+        let requests = requests.map(|it| (Limiter::new(it, 1.0), false));
+        let cost = (load.cost).map(|it| (Limiter::new(it, load.costs.largest()), true));
+        let state = State {
+            limiters: requests.chain(cost).collect(),
+            running: BinaryHeap::new(),
+            stranger_at: 0.0,
+            strays: 0,
+            rejection_heard: false,
+        };
         Self {
             load,
             world,
-            requests: RefCell::new(load.requests.map(Limiter::new)),
-            cost: RefCell::new(load.cost.map(Limiter::new)),
-            running: RefCell::default(),
-            stranger_at: Cell::new(0.0),
-            strays: Cell::new(0),
-            rejections: Cell::new(0),
-            first_wave: Cell::new(0),
-            rejection_heard: Cell::new(false),
+            state: RefCell::new(state),
+            run: RefCell::default(),
         }
     }
 
-    /// Returns how long the call took.
-    pub(super) async fn call(&self, job: usize, cost: u64) -> Result<f64, Verdict> {
+    /// Answers a call from that process, and returns how long it took.
+    pub(super) async fn call(&self, process: usize, job: usize, cost: u64) -> Result<f64, Verdict> {
         let (time, spread) = (self.world.now().as_secs_f64(), 0.5 + self.world.chance());
-        let took = self.load.call * spread;
-        let lag = self.load.rejection * spread;
-        let answer = match self.trouble(time, job, lag) {
-            Some(lag) => Err((1.0, lag)),
-            None => self
-                .admit(time, cost as f64, took)
-                .map_err(|wait| (wait, lag)),
-        };
+        let (took, lag) = (self.load.call * spread, self.load.rejection * spread);
+        let answer = (self.trouble(time, job, lag)).and_then(|()| {
+            self.admit(time, cost as f64, took)
+                .map_err(|wait| (wait, lag))
+        });
         let Err((wait, lag)) = answer else {
+            self.run.borrow_mut().accepted.push((time, process));
             self.world.sleep(Duration::from_secs_f64(took)).await;
-            return Ok(took);
+            let fails = self.world.chance() < self.load.errors;
+            return (!fails)
+                .then_some(took)
+                .ok_or(Verdict::retry(Reason::ServerError));
         };
-        self.rejections.set(self.rejections.get() + 1);
-        (self.first_wave).set(self.first_wave.get() + usize::from(!self.rejection_heard.get()));
+        self.run.borrow_mut().rejected.push(time);
+        self.run.borrow_mut().first_wave += usize::from(!self.state.borrow().rejection_heard);
         self.world.sleep(Duration::from_secs_f64(lag)).await;
-        self.rejection_heard.set(true);
-        Err(self.load.hints.verdict(wait))
+        self.state.borrow_mut().rejection_heard = true;
+        let hint = match self.load.hints {
+            Hints::None => 0.0,
+            // The limiter's margin must not round a whole second up to two.
+            Hints::Seconds => (wait - 1e-6).ceil().max(1.0),
+            Hints::Exact => wait,
+            Hints::Always(seconds) => seconds.into(),
+        };
+        Err(Verdict::retry(Reason::RateLimited).after(Duration::from_secs_f64(hint.min(60.0))))
     }
 
-    /// If the attempt is rejected for no limit, how long that takes to come back.
-    fn trouble(&self, time: f64, job: usize, lag: f64) -> Option<f64> {
+    /// Rejects an attempt for no limit, with the true wait and how long that takes to come back.
+    fn trouble(&self, time: f64, job: usize, lag: f64) -> Result<(), (f64, f64)> {
+        let strays = &mut self.state.borrow_mut().strays;
         match self.load.trouble {
-            Trouble::Noise(share) => (self.world.chance() < share).then_some(lag),
-            Trouble::Refused(refused) => (job == refused).then_some(lag),
-            Trouble::Strays { first, apart, late } => {
-                let strays = self.strays.get();
-                let (due, lag) = *[(first, lag), (first + apart, late)].get(strays as usize)?;
-                (time >= due)
-                    .then(|| self.strays.set(strays + 1))
-                    .map(|()| lag)
+            Trouble::Noise(share) if self.world.chance() < share => Err((1.0, lag)),
+            Trouble::Spells {
+                share,
+                every,
+                length,
+            } if every - time % every < length && self.world.chance() < share => {
+                Err((every - time % every, lag))
             }
-            Trouble::None | Trouble::Stranger(_) | Trouble::Metronome(_) => None,
+            Trouble::Refused(refused) if job == refused => Err((1.0, lag)),
+            Trouble::Strays(late) if [1.0, 3.0].get(*strays).is_some_and(|due| time >= *due) => {
+                *strays += 1;
+                Err((1.0, if *strays == 2 { late } else { lag }))
+            }
+            _ => Ok(()),
         }
     }
 
     fn admit(&self, time: f64, cost: f64, took: f64) -> Result<(), f64> {
-        if time >= self.load.limited_until {
-            return Ok(());
+        let (state, scale) = (&mut *self.state.borrow_mut(), self.load.scale_at(time));
+        while let (Trouble::Stranger(rate), true) = (self.load.trouble, state.stranger_at <= time) {
+            _ = state.limiters[0].0.take(state.stranger_at);
+            state.stranger_at += self.world.draw::<f64>(Exp1) / rate;
         }
-        let (mut requests, mut costs) = (self.requests.borrow_mut(), self.cost.borrow_mut());
-        while self.load.has_stranger() && self.stranger_at.get() <= time {
-            let at = self.stranger_at.get();
-            _ = requests.as_mut().map(|limiter| limiter.take(at));
-            self.stranger_at.set(at + self.strangers_gap());
+        let now = self.world.now();
+        while state.running.peek().is_some_and(|end| end.0 <= now) {
+            state.running.pop();
         }
-        let mut running = self.running.borrow_mut();
-        running.retain(|end| *end > time + 1e-6);
-        if self.load.running.is_some_and(|most| running.len() >= most) {
-            return Err(1.0);
-        }
-        let mut limits = [(requests.as_mut(), 1.0), (costs.as_mut(), cost)];
-        let check = |(limiter, amount): &mut (Option<&mut Limiter>, f64)| {
-            limiter.as_mut()?.check(time, *amount).err()
-        };
-        if let Some(wait) = limits.iter_mut().filter_map(check).reduce(f64::max) {
-            return Err(wait);
-        }
-        for (limiter, amount) in limits {
-            limiter
-                .into_iter()
-                .for_each(|limiter| limiter.spend(amount));
-        }
-        running.extend(self.load.running.map(|_| time + took));
-        Ok(())
-    }
+        let most = self.load.running.map(|most| (most as f64 * scale).ceil());
+        let is_full = most.is_some_and(|most| state.running.len() as f64 >= most);
+        let full_for = (state.running.peek().filter(|_| is_full)).map(|end| end.0 - now);
 
-    fn strangers_gap(&self) -> f64 {
-        match self.load.trouble {
-            Trouble::Stranger(rate) => self.world.draw::<f64>(Exp1) / rate,
-            Trouble::Metronome(rate) => 1.0 / rate,
-            _ => f64::INFINITY,
+        let amount = |is_cost: bool| if is_cost { cost } else { 1.0 };
+        let waits = state.limiters.iter_mut().filter_map(|(limiter, is_cost)| {
+            limiter.scale = scale;
+            limiter.check(time, amount(*is_cost)).err()
+        });
+        let wait = waits
+            .chain(full_for.map(|it| it.as_secs_f64()))
+            .reduce(f64::max);
+        let share = wait.map_or(1.0, |_| self.load.penalty);
+        (state.limiters.iter_mut()).for_each(|(it, is_cost)| it.spend(share * amount(*is_cost)));
+        if wait.is_none() && most.is_some() {
+            state
+                .running
+                .push(Reverse(now + Duration::from_secs_f64(took)));
         }
+        self.run.borrow_mut().limited += usize::from(wait.is_some());
+        wait.map_or(Ok(()), Err)
     }
 }

@@ -1,38 +1,18 @@
-//! A load run with a throttle, without one, and by backon, and the targets of "no harm".
+//! A load run with a throttle, without one, and by backon, and what counts as harm.
 
-use backoff_core::Policy;
-use backoff_throttle::Throttle;
-
-use super::{Client, Costs, Load, Run, Trouble};
-use crate::crowd::Hints;
-
-/// The default schedule with no limit on attempts, as backon has here.
-const POLICY: Policy = Policy::DEFAULT.forever();
+use super::{Client, Load, Run};
 
 /// Three clients' runs through one load.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Trial {
     /// The load.
     pub load: Load,
-    /// Our policy with a throttle.
+    /// The policy with a throttle.
     pub throttled: Run,
-    /// Our policy alone.
+    /// The policy alone.
     pub plain: Run,
     /// backon.
-    pub peer: Run,
-}
-
-/// What a throttle must achieve.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Target {
-    /// At least 97% of backon's successes.
-    Successes,
-    /// At most 1.25 times backon's time, or twice beside a stranger or with hinted noise.
-    Time,
-    /// With no limit, a median wait within 250 ms of that without a throttle.
-    Wait,
-    /// With a limit of which backon draws over 1,000 rejections, at most a fifth of them.
-    Rejections,
+    pub backon: Run,
 }
 
 impl Trial {
@@ -41,55 +21,50 @@ impl Trial {
     pub fn of(load: Load, seed: u64) -> Self {
         Self {
             load,
-            throttled: load.run(Client::Ours(POLICY, Some(&Throttle::new())), seed),
-            plain: load.run(Client::Ours(POLICY, None), seed),
-            peer: load.run(Client::Backon, seed),
+            throttled: load.run(Client::Throttled, seed),
+            plain: load.run(Client::Plain, seed),
+            backon: load.run(Client::Backon, seed),
         }
     }
 
-    /// The throttle's figure for a target, if that applies: a ratio to backon's, or for the wait
-    /// the seconds more than without a throttle.
+    /// The throttle's work in a second, over that of the peer who did less.
     #[must_use]
-    pub fn figure(&self, target: Target) -> Option<f64> {
-        let (load, ours, peer) = (self.load, self.throttled, self.peer);
-        match target {
-            Target::Successes => Some(ours.succeeded as f64 / peer.succeeded as f64),
-            Target::Time => match load.costs {
-                Costs::Equal => Some(ours.time / peer.time),
-                // backon ends early by losing its largest jobs, so the times are for equal work.
-                _ => Some((ours.time / ours.cost) / (peer.time / peer.cost)),
-            },
-            Target::Wait => {
-                (!load.has_limit()).then_some(ours.median_wait - self.plain.median_wait)
-            }
-            Target::Rejections => {
-                let applies = load.has_limit() && !load.has_stranger() && peer.rejections > 1000;
-                // The first wave is the same for every client.
-                let later = |run: Run| (run.rejections - run.first_wave) as f64;
-                applies.then(|| later(ours) / later(peer))
-            }
-        }
-    }
-
-    /// The targets that it misses.
-    #[must_use]
-    pub fn misses(&self) -> Vec<Target> {
-        let is_noise = matches!(self.load.trouble, Trouble::Noise(_));
-        let is_hard = self.load.has_stranger() || (is_noise && self.load.hints != Hints::None);
-        let misses = |target: &Target| {
-            self.figure(*target).is_some_and(|figure| match target {
-                Target::Successes => figure < 0.97,
-                Target::Time => figure > if is_hard { 2.0 } else { 1.25 },
-                Target::Wait => figure > 0.25,
-                Target::Rejections => figure > 0.2,
-            })
+    pub fn work(&self) -> f64 {
+        let rate = |run: &Run| match self.load.seconds.is_finite() {
+            true => run.work,
+            false => run.work / run.time,
         };
-        let targets = [
-            Target::Successes,
-            Target::Time,
-            Target::Wait,
-            Target::Rejections,
-        ];
-        targets.into_iter().filter(misses).collect()
+        rate(&self.throttled) / rate(&self.plain).min(rate(&self.backon))
+    }
+
+    /// How it is clearly worse than both peers, if it is.
+    #[must_use]
+    pub fn harm(&self) -> Option<String> {
+        let worse = |figure: fn(&Run) -> f64| figure(&self.plain).max(figure(&self.backon));
+        let (lost, wait) = (self.throttled.share_lost(), self.throttled.mean_wait());
+        let (their_lost, their_wait) = (worse(Run::share_lost), worse(Run::mean_wait));
+        if self.work() < 0.9 {
+            Some(format!("{:.2} of the work", self.work()))
+        } else if lost > their_lost + 0.03 {
+            Some(format!(
+                "{:.1}% lost against {:.1}%",
+                100.0 * lost,
+                100.0 * their_lost
+            ))
+        } else if their_lost == 0.0 && wait > 2.0 * their_wait + 2.0 {
+            Some(format!(
+                "a mean wait of {wait:.1} s against {their_wait:.1} s"
+            ))
+        } else {
+            None
+        }
+    }
+
+    /// The throttle's rejections over backon's, if a real limit made most of backon's, and over 100.
+    #[must_use]
+    pub fn rejections(&self) -> Option<f64> {
+        let [ours, theirs] = [&self.throttled, &self.backon].map(|run| run.rejected.len());
+        let is_limited = self.backon.limited > (theirs / 2).max(100);
+        is_limited.then(|| ours as f64 / theirs as f64)
     }
 }

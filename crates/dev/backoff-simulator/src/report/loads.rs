@@ -3,150 +3,112 @@
 use std::ops::Range;
 
 use anyhow::{Context, Result, bail};
-use backoff_simulator::crowd::Hints;
-use backoff_simulator::load::{self, Batch, Costs, Family, Run, Target, Trial};
+use backoff_simulator::load::{self, Client, Load, Run, Trial};
 
-use super::{mean, table};
+use super::{SEEDS, in_parallel, quantile, table};
 
-/// Seeds that no test uses.
-const HELD_OUT: Range<u64> = 9000..9050;
+/// Seeds that neither the tests nor the tuning of the law use.
+const HELD_OUT: Range<u64> = 1_000_000..1_001_000;
 
-fn summary(run: Run) -> String {
-    let lost = run.jobs - run.succeeded;
-    format!("{} / {:.0} s / {lost}", run.rejections, run.time)
-}
-
-pub fn samples() -> Result<()> {
-    let row = |(name, load): (&str, load::Load)| {
-        let trial = Trial::of(load, HELD_OUT.start);
-        for miss in trial.misses() {
-            println!("{name} misses: {miss:?}");
-        }
-        let [ours, plain, peer] = [trial.throttled, trial.plain, trial.peer].map(summary);
-        [name.to_owned(), ours, plain, peer]
-    };
-    let head = ["Load", "Throttle", "No throttle", "backon"];
-    table(
-        "Rejections / time / calls lost",
-        head,
-        load::samples().into_iter().map(row),
-    );
+pub fn composed() -> Result<()> {
+    report(HELD_OUT, false);
     Ok(())
 }
 
-pub fn tokens() -> Result<()> {
-    let row = |(name, costs, hints): (&str, Costs, Hints)| {
-        let batches: Vec<Batch> = HELD_OUT
-            .take(20)
-            .map(|seed| Batch::run(costs, hints, seed))
-            .collect();
-        let spread = |figure: fn(&Batch) -> f64| {
-            let worst = batches.iter().map(figure).fold(0.0, f64::max);
-            format!("{:.2} / {worst:.2}", mean(&batches, figure))
-        };
-        [
-            name.to_owned(),
-            format!("{hints:?}"),
-            batches
-                .iter()
-                .map(|batch| batch.lost)
-                .sum::<usize>()
-                .to_string(),
-            spread(|batch| 10.0 * batch.rejections),
-            spread(|batch| batch.time),
-        ]
-    };
-    let costs = [
-        ("even", Costs::Even(100.0, 160_000.0)),
-        ("mostly small", Costs::Spread(100.0, 160_000.0)),
-    ];
-    let rows = costs
-        .map(|(name, costs)| [Hints::Seconds, Hints::None].map(|hints| row((name, costs, hints))));
-    let head = [
-        "Sizes",
-        "Hints",
-        "Jobs lost",
-        "Rejections for ten jobs",
-        "Time over the ideal",
-    ];
-    table(
-        "1,000 jobs at 300,000 tokens a minute: mean / worst",
-        head,
-        rows.concat(),
-    );
-    Ok(())
-}
-
-pub fn families() -> Result<()> {
-    report(&Family::ALL, HELD_OUT, false);
-    Ok(())
-}
-
-/// `try FAMILY FIRST COUNT`, for work on the throttle.
+/// `try FIRST COUNT`, for work on the law.
 pub fn explore(args: &[String]) -> Result<()> {
-    let [name, first, count] = args else {
-        bail!("usage: cargo xtask simulate try FAMILY FIRST_SEED COUNT");
+    let [first, count] = args else {
+        bail!("usage: cargo xtask simulate try FIRST_SEED COUNT");
     };
     let first: u64 = first.parse().context("the first seed")?;
     let count: u64 = count.parse().context("the count")?;
-    let is_named = |family: &Family| name == "all" || name.split(',').any(|n| n == family.name);
-    let families: Vec<Family> = Family::ALL.into_iter().filter(is_named).collect();
-    if families.is_empty() {
-        bail!(
-            "the families are all, {}",
-            Family::ALL.map(|family| family.name).join(", ")
-        );
-    }
-    report(&families, first..first.saturating_add(count), true);
+    report(first..first.saturating_add(count), true);
     Ok(())
 }
 
-fn report(families: &[Family], seeds: Range<u64>, explains: bool) {
-    let row = |family: &Family| {
-        let trial = |seed: u64| {
-            let trial = Trial::of(family.draw(seed), seed);
-            for miss in trial.misses() {
-                let figure = trial.figure(miss).unwrap_or_default();
-                println!("{} {seed} misses: {miss:?} {figure:.2}", family.name);
-                if explains {
-                    println!("{trial:?}");
-                }
-            }
-            trial
-        };
-        let trials: Vec<Trial> = seeds.clone().map(trial).collect();
-        let spread = |target: Target| {
-            let mut figures: Vec<f64> = trials.iter().filter_map(|it| it.figure(target)).collect();
-            figures.sort_by(f64::total_cmp);
-            if target == Target::Successes {
-                figures.reverse();
-            }
-            let both = figures.get(figures.len() / 2).zip(figures.last());
-            both.map_or_else(String::new, |(median, worst)| {
-                format!("{median:.2} / {worst:.2}")
-            })
-        };
-        let met = trials
-            .iter()
-            .filter(|trial| trial.misses().is_empty())
-            .count();
+fn report(seeds: Range<u64>, explains: bool) {
+    let figures = in_parallel(&seeds.collect::<Vec<_>>(), |seed| {
+        let trial = Trial::of(Load::composed(*seed), *seed);
+        let harm = trial.harm().inspect(|harm| match explains {
+            true => println!("{seed}: {harm}: {:?}", trial.load),
+            false => println!("{seed}: {harm}"),
+        });
+        (harm.is_some(), trial.work(), trial.rejections())
+    });
+    let harmed = figures.iter().filter(|it| it.0).count();
+    let work: Vec<f64> = figures.iter().map(|it| it.1).collect();
+    let rejections: Vec<f64> = figures.iter().filter_map(|it| it.2).collect();
+    let pair =
+        |all: &[f64], other: f64| format!("{:.2}; {:.2}", quantile(all, 0.5), quantile(all, other));
+    let limited = format!(
+        "Rejections over backon's, on {}: median; 9 in 10",
+        rejections.len()
+    );
+    let rows = [
         [
-            family.name.to_owned(),
-            spread(Target::Successes),
-            spread(Target::Time),
-            spread(Target::Rejections),
-            spread(Target::Wait),
-            format!("{met} of {}", trials.len()),
-        ]
-    };
-    let head = [
-        "Family",
-        "Successes",
-        "Time",
-        "Rejections",
-        "Added wait, s",
-        "On target",
+            "Harmed".to_owned(),
+            format!("{harmed} of {}", figures.len()),
+        ],
+        [
+            "Work over the lesser peer's: median; least".to_owned(),
+            pair(&work, 0.0),
+        ],
+        [limited, pair(&rejections, 0.9)],
     ];
-    let rows: Vec<_> = families.iter().map(row).collect();
-    table("Beside backon: median / worst", head, rows);
+    table("Composed loads", ["", "Throttle"], rows);
+}
+
+pub fn single_traits() -> Result<()> {
+    let summary = |run: &Run| format!("{} / {:.0} s / {}", run.rejected.len(), run.time, run.lost);
+    let rows = in_parallel(&load::single_traits(), |(name, load)| {
+        let trials: Vec<Trial> = SEEDS.map(|seed| Trial::of(*load, seed)).collect();
+        let harms: Vec<String> = trials.iter().filter_map(Trial::harm).collect();
+        harms.iter().for_each(|harm| println!("{name}: {harm}"));
+        let Trial {
+            throttled,
+            plain,
+            backon,
+            ..
+        } = &trials[0];
+        let [ours, plain, backon] = [throttled, plain, backon].map(summary);
+        [
+            (*name).to_owned(),
+            ours,
+            plain,
+            backon,
+            harms.len().to_string(),
+        ]
+    });
+    let head = ["Load", "Throttle", "No throttle", "backon", "Harmed"];
+    table("Rejections / time / calls lost", head, rows);
+    Ok(())
+}
+
+pub fn crowds() -> Result<()> {
+    let figures = in_parallel(&load::crowds(), |load| {
+        let [ours, peer] = [Client::Throttled, Client::Backon].map(|it| load.run(it, SEEDS.start));
+        let ideal = load.ideal_time().unwrap_or(f64::NAN);
+        [
+            ours.avoidable() as f64 / peer.avoidable() as f64,
+            ours.time / ideal,
+            peer.time / ideal,
+        ]
+    });
+    let names = [
+        "Rejections after the first wave, over backon's",
+        "Time over the ideal",
+        "backon's time over the ideal",
+    ];
+    let row = |(at, name): (usize, &str)| {
+        let all: Vec<f64> = figures.iter().map(|it| it[at]).collect();
+        let [median, worst] = [0.5, 1.0].map(|it| format!("{:.3}", quantile(&all, it)));
+        [name.to_owned(), median, worst]
+    };
+    let title = format!("{} crowds", figures.len());
+    table(
+        &title,
+        ["", "Median", "Worst"],
+        names.into_iter().enumerate().map(row),
+    );
+    Ok(())
 }

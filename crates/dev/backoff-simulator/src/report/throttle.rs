@@ -1,31 +1,28 @@
 //! The throttle's tables and plots.
 
 use anyhow::Result;
-use backoff_simulator::crowd::{Client, Crowd, Hints, Outcome};
 use backoff_simulator::limit::Limit;
+use backoff_simulator::load::{Client, Demand, Hints, Load, Run};
 use plotters::chart::SeriesLabelPosition::{LowerRight, UpperRight};
 
 use super::plot::{self, Chart, OTHER, OURS, PEER, Points, REFERENCE, per_second, running_total};
 use super::{SEEDS, mean, table};
 
-fn usual(limit: Limit) -> Crowd {
-    Crowd::new(limit, Hints::Seconds, 200)
+fn runs(load: &Load, client: Client) -> Vec<Run> {
+    SEEDS.map(|seed| load.run(client, seed)).collect()
 }
 
-fn runs(crowd: &Crowd, client: Client) -> Vec<Outcome> {
-    SEEDS.map(|seed| crowd.run(client, seed)).collect()
-}
-
-fn accepted(outcome: &Outcome) -> Vec<f64> {
-    outcome.accepted.iter().map(|(time, _)| *time).collect()
+fn accepted(run: &Run) -> Vec<f64> {
+    run.accepted.iter().map(|(time, _)| *time).collect()
 }
 
 pub fn headline() -> Result<()> {
-    let crowd = usual(Limit::bucket(20.0));
+    let crowd = Load::workers(200, 2000).at(Limit::bucket(20.0));
+    let ideal = crowd.ideal_time().unwrap_or(f64::NAN);
     let clients = [
-        ("backon, obeying Retry-After", OTHER, Client::BackonHinted),
+        ("no throttle, obeying Retry-After", OTHER, Client::Plain),
         ("backon, jittered backoff", PEER, Client::Backon),
-        ("throttle", OURS, Client::Throttles(1)),
+        ("throttle", OURS, Client::Throttled),
     ]
     .map(|(name, colour, client)| (name, colour, runs(&crowd, client)));
     table(
@@ -43,11 +40,11 @@ pub fn headline() -> Result<()> {
                 format!("{:.0}", mean(runs, |run| run.rejected.len() as f64)),
                 format!("{:.0}", mean(runs, |run| run.avoidable() as f64)),
                 format!("{:.0}", mean(runs, |run| run.time)),
-                format!("{:.2}", mean(runs, |run| run.time) / crowd.ideal_time()),
+                format!("{:.2}", mean(runs, |run| run.time) / ideal),
             ]
         }),
     );
-    let chart = |title, legend, times: fn(&Outcome) -> Vec<f64>| Chart {
+    let chart = |title, legend, times: fn(&Run) -> Vec<f64>| Chart {
         title,
         x: "seconds",
         lines: (clients.iter())
@@ -67,9 +64,10 @@ pub fn headline() -> Result<()> {
 }
 
 pub fn changing_limit() -> Result<()> {
-    let crowd = Crowd {
+    let crowd = Load {
         hints: Hints::None,
-        ..usual(Limit::Dip { rate: 100.0 })
+        steps: [Some((30.0, 0.5)), Some((60.0, 1.0))],
+        ..Load::workers(200, 10_000).at(Limit::bucket(100.0))
     };
     let sent = |client: Client| -> Points {
         let run = crowd.run(client, SEEDS.start);
@@ -79,7 +77,7 @@ pub fn changing_limit() -> Result<()> {
     };
     let limit = (0..=440).map(|quarter| f64::from(quarter) / 4.0);
     let limit = limit
-        .map(|time| (time, crowd.limit.rate_at(time)))
+        .map(|time| (time, 100.0 * crowd.scale_at(time)))
         .collect();
     let chart = Chart {
         title: "Attempts a second, under a limit that halves and then doubles",
@@ -87,7 +85,7 @@ pub fn changing_limit() -> Result<()> {
         lines: vec![
             ("limit", REFERENCE, limit),
             ("backon", PEER, sent(Client::Backon)),
-            ("throttle", OURS, sent(Client::Throttles(1))),
+            ("throttle", OURS, sent(Client::Throttled)),
         ],
         legend: Some(UpperRight),
     };
@@ -95,33 +93,48 @@ pub fn changing_limit() -> Result<()> {
 }
 
 pub fn processes() -> Result<()> {
-    let mut rows = Vec::new();
-    for rate in [20.0, 200.0] {
-        let crowd = usual(Limit::bucket(rate));
-        for (name, client) in [
-            ("one throttle", Client::Throttles(1)),
-            ("ten throttles", Client::Throttles(10)),
-            ("backon", Client::Backon),
-        ] {
-            let runs = runs(&crowd, client);
-            rows.push([
-                rate.to_string(),
-                name.to_owned(),
-                format!("{:.0}", mean(&runs, |run| run.avoidable() as f64)),
-                format!("{:.2}", mean(&runs, |run| run.time) / crowd.ideal_time()),
-                format!("{:.2}", mean(&runs, |run| run.shares(10).0)),
-                format!("{:.2}", mean(&runs, |run| run.shares(10).1)),
-            ]);
-        }
-    }
+    let (workers, settled) = (
+        Demand::Workers {
+            workers: 200,
+            jobs: usize::MAX,
+        },
+        120.0..600.0,
+    );
+    let row = |rate: f64, (name, throttles, client): (&str, usize, Client)| {
+        let load = Load {
+            throttles,
+            ..Load::of(workers, settled.end).at(Limit::bucket(rate))
+        };
+        let runs = runs(&load, client);
+        let shares = |run: &Run| run.shares(throttles, settled.clone());
+        [
+            rate.to_string(),
+            name.to_owned(),
+            format!("{:.0}", mean(&runs, |run| run.avoidable() as f64)),
+            format!(
+                "{:.1}%",
+                100.0 * mean(&runs, |run| run.during(settled.clone()).0) / rate
+            ),
+            format!(
+                "{:.2} to {:.2}",
+                mean(&runs, |run| shares(run).0),
+                mean(&runs, |run| shares(run).1)
+            ),
+        ]
+    };
+    let clients = [
+        ("one throttle", 1, Client::Throttled),
+        ("ten throttles", 10, Client::Throttled),
+        ("backon", 10, Client::Backon),
+    ];
+    let rows = [20.0, 200.0].map(|rate| clients.map(|client| row(rate, client)));
     let head = [
-        "Limit",
+        "Limit a second",
         "Client",
         "Rejections",
-        "Time",
-        "Least share",
-        "Most",
+        "Limit used",
+        "Shares",
     ];
-    table("Ten processes of 20 workers", head, rows);
+    table("Ten processes of 20 workers", head, rows.concat());
     Ok(())
 }

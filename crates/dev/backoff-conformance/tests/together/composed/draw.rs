@@ -127,12 +127,6 @@ impl Setup {
         for call in &mut calls {
             if medium == Medium::Loopback {
                 (call.delay, call.timeout) = (call.delay / 20, Some(ms(300)));
-            } else if places
-                .iter()
-                .any(|it| it.health == Health::Always(Act::Limits))
-            {
-                // A throttle at such a server ends its calls one by one, which can take hours.
-                call.timeout.get_or_insert(secs(60));
             }
         }
         let can_leave = has_breaker && places[1].health == Health::Always(Act::Answers);

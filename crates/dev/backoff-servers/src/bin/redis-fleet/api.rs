@@ -1,5 +1,5 @@
-//! The rate-limited service that workers call. A request is one byte, the worker's number, and so
-//! is its answer: zero, or a hint in seconds.
+//! The rate-limited service that workers call. A request is two bytes: the worker's number, and how
+//! many tenths of a second it takes. Its answer is one: zero, or a hint in seconds.
 
 use std::io::{Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
@@ -11,7 +11,7 @@ use anyhow::Result;
 
 use crate::sleep;
 
-/// The seconds that an answer takes.
+/// The seconds that an answer takes at least.
 const LATENCY: f64 = 0.03;
 
 /// A token bucket that holds one second's worth. Its threads end with the program.
@@ -94,11 +94,21 @@ impl Api {
         (self.requests(span).len() - self.rejections(span)) as f64 / (span.end - span.start)
     }
 
-    /// The most requests that came in any one second.
-    pub fn peak(&self, span: &Range<f64>) -> usize {
+    /// The most requests that came within so many seconds of each other.
+    pub fn peak(&self, span: &Range<f64>, seconds: f64) -> usize {
         let requests = self.requests(span);
-        let from = |at: usize| requests[at..].partition_point(|it| it.at < requests[at].at + 1.0);
+        let from =
+            |at: usize| requests[at..].partition_point(|it| it.at < requests[at].at + seconds);
         (0..requests.len()).map(from).max().unwrap_or(0)
+    }
+
+    /// When the first request of that worker came, from `since` on.
+    pub fn first_of(&self, worker: u8, since: f64) -> Option<f64> {
+        let requests = self.requests(&(since..f64::MAX));
+        requests
+            .iter()
+            .find(|it| it.worker == worker)
+            .map(|it| it.at)
     }
 
     /// The least and the most that any of `workers` had accepted, as parts of an equal share.
@@ -126,11 +136,11 @@ fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
 
 fn serve(mut socket: TcpStream, state: &Mutex<State>) -> std::io::Result<()> {
     socket.set_nodelay(true)?;
-    let mut worker = [0];
+    let mut request = [0; 2];
     loop {
-        socket.read_exact(&mut worker)?;
-        let hint = lock(state).admit(worker[0]);
-        sleep(LATENCY);
+        socket.read_exact(&mut request)?;
+        let hint = lock(state).admit(request[0]);
+        sleep(LATENCY.max(f64::from(request[1]) / 10.0));
         lock(state).running -= 1;
         socket.write_all(&[hint])?;
     }

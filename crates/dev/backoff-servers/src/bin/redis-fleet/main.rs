@@ -6,8 +6,6 @@
 mod api;
 mod checks;
 mod server;
-#[path = "../../../../../backoff-redis/src/wire.rs"]
-mod wire;
 mod worker;
 
 use std::time::{Duration, Instant};

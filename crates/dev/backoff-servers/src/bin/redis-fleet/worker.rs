@@ -3,9 +3,9 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
 use std::process::{ChildStdout, Command, Stdio};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, SystemTime};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, bail, ensure};
 use backoff_blocking::{Clock, Policy, Reason, StdClock, Throttle, Verdict, retry};
@@ -26,8 +26,8 @@ pub struct Plan<'a> {
     pub url: &'a str,
     pub api: &'a Api,
     pub threads: u8,
-    /// `learn`, or a known limit: `rate=N` a second, or `running=N`.
-    pub limit: &'a str,
+    /// Settings such as `rate=60 period=2`, which [`Job::parse`] lists.
+    pub job: &'a str,
 }
 
 /// Dropping it kills the process.
@@ -37,24 +37,41 @@ pub struct Worker {
     log: NamedTempFile,
 }
 
-impl Plan<'_> {
-    /// The clocks of the workers numbered 1 and 2 are an hour ahead and an hour behind.
+/// What a worker's threads do.
+#[derive(Clone, Copy, Default)]
+struct Job {
+    cost: u64,
+    tenths: u8,
+    pause: f64,
+}
+
+impl<'a> Plan<'a> {
+    pub const fn new(url: &'a str, api: &'a Api, threads: u8, job: &'a str) -> Self {
+        Self {
+            url,
+            api,
+            threads,
+            job,
+        }
+    }
+
     pub fn start(self, count: u8) -> Result<Vec<Worker>> {
         (0..count).map(|number| self.start_one(number)).collect()
     }
 
-    fn start_one(self, number: u8) -> Result<Worker> {
+    /// Of every three workers, one's clock is an hour ahead and one's an hour behind.
+    pub fn start_one(self, number: u8) -> Result<Worker> {
         let log = NamedTempFile::new()?;
         let mut command = Command::new(std::env::current_exe()?);
-        if let (Ok(library), 1 | 2) = (std::env::var("FAKETIME_LIBRARY"), number) {
-            let shift = if number == 1 { "+1h" } else { "-1h" };
+        if let (Ok(library), 1 | 2) = (std::env::var("FAKETIME_LIBRARY"), number % 3) {
+            let shift = if number % 3 == 1 { "+1h" } else { "-1h" };
             command.env("LD_PRELOAD", library).env("FAKETIME", shift);
             // A monotonic clock has its own origin in each process as it is.
             command
                 .env("FAKETIME_DONT_FAKE_MONOTONIC", "1")
                 .env("FAKETIME_DISABLE_SHM", "1");
         }
-        command.args(["--worker", self.url, self.limit]);
+        command.args(["--worker", self.url, self.job]);
         command.args([self.api.port, number.into(), self.threads.into()].map(|it| it.to_string()));
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = command.stderr(log.reopen()?).spawn()?;
@@ -90,29 +107,30 @@ impl Worker {
 
 /// The process itself. It ends when its input does, so it cannot outlive the checks.
 pub fn run(args: &[String]) -> Result<()> {
-    let [url, limit, port, number, threads] = args else {
-        bail!("usage: --worker URL LIMIT PORT NUMBER THREADS");
+    let [url, job, port, number, threads] = args else {
+        bail!("usage: --worker URL JOB PORT NUMBER THREADS");
     };
     tracing_subscriber::fmt()
         .with_ansi(false)
         .with_writer(std::io::stderr)
         .init();
-    let throttle = match limit.split_once('=') {
-        Some(("rate", rate)) => Throttle::new().max_requests(rate.parse()?, Duration::from_secs(1)),
-        Some((_, running)) => Throttle::new().max_running(running.parse()?),
-        None => Throttle::new(),
-    };
+    let (job, throttle) = Job::parse(job)?;
     let fleet = (!url.is_empty()).then(|| Fleet::open(url)).transpose()?;
     let throttle = match &fleet {
         Some(fleet) => fleet.throttle_with(NAME, throttle),
         None => Arc::new(throttle),
     };
     let (is_idle, number) = (Arc::new(AtomicBool::new(false)), number.parse()?);
+    let (waited, waits) = mpsc::channel();
     for _ in 0..threads.parse()? {
         let socket = TcpStream::connect((Ipv4Addr::LOCALHOST, port.parse()?))?;
         socket.set_nodelay(true)?;
-        let (throttle, is_idle) = (Arc::clone(&throttle), Arc::clone(&is_idle));
-        std::thread::spawn(move || work(socket, number, &throttle, &is_idle));
+        let (throttle, is_idle, waited) = (throttle.clone(), is_idle.clone(), waited.clone());
+        std::thread::spawn(move || {
+            while !is_idle.load(Relaxed) {
+                _ = waited.send(job.call(&socket, number, &throttle));
+            }
+        });
     }
     for line in std::io::stdin().lines() {
         let mut answer = String::new();
@@ -120,6 +138,7 @@ pub fn run(args: &[String]) -> Result<()> {
             "idle" => is_idle.store(true, Relaxed),
             "hold" => throttle.hold_until(StdClock.now() + Duration::from_secs(2)),
             "status" => answer = fleet.as_ref().context("it is alone")?.status().to_string(),
+            "waits" => answer = waits.try_iter().map(|it| format!("{it} ")).collect(),
             "time" => answer = SystemTime::UNIX_EPOCH.elapsed()?.as_secs().to_string(),
             other => bail!("there is no command `{other}`"),
         }
@@ -128,27 +147,55 @@ pub fn run(args: &[String]) -> Result<()> {
     Ok(())
 }
 
-fn work(mut socket: TcpStream, number: u8, throttle: &Throttle, is_idle: &AtomicBool) {
-    let mut call = || {
-        let mut hint = [0];
-        let exchange = socket
-            .write_all(&[number])
-            .and_then(|()| socket.read_exact(&mut hint));
-        exchange.map_err(|_| Verdict::retry(Reason::Network))?;
-        match hint {
-            [0] => Ok(()),
-            [hint] => {
-                Err(Verdict::retry(Reason::RateLimited).after(Duration::from_secs(hint.into())))
-            }
+impl Job {
+    /// Its known limits are `rate` and `tokens` in each `period` of seconds, and `running`. Each call has
+    /// a `cost`, takes `tenths` of a second, and is followed by a `pause` of about so many milliseconds.
+    fn parse(text: &str) -> Result<(Self, Throttle)> {
+        let get = |key: &str| {
+            let pairs = text.split(' ').filter_map(|it| it.split_once('='));
+            { pairs }
+                .find(|it| it.0 == key)
+                .map(|it| it.1.parse::<u64>())
+                .transpose()
+        };
+        let (mut throttle, period) = (
+            Throttle::new(),
+            Duration::from_secs(get("period")?.unwrap_or(1)),
+        );
+        if let Some(rate) = get("rate")? {
+            throttle = throttle.max_requests(rate, period);
         }
-    };
-    while !is_idle.load(Relaxed) {
-        if retry(Policy::DEFAULT, |_| call())
+        if let Some(tokens) = get("tokens")? {
+            throttle = throttle.max_cost(tokens, period);
+        }
+        if let Some(running) = get("running")? {
+            throttle = throttle.max_running(running.try_into()?);
+        }
+        let job = Self {
+            cost: get("cost")?.unwrap_or(1),
+            tenths: get("tenths")?.unwrap_or(0).try_into()?,
+            pause: get("pause")?.unwrap_or(0) as f64 / 1000.0,
+        };
+        Ok((job, throttle))
+    }
+
+    /// Returns the seconds that its first attempt waited.
+    fn call(self, mut socket: &TcpStream, number: u8, throttle: &Throttle) -> f64 {
+        let (began, mut waited) = (Instant::now(), None);
+        let attempt = |_| {
+            waited.get_or_insert(began.elapsed().as_secs_f64());
+            let mut hint = [0];
+            let sent = socket.write_all(&[number, self.tenths]);
+            (sent.and_then(|()| socket.read_exact(&mut hint)))
+                .map_err(|_| Verdict::retry(Reason::Network))?;
+            let hint = Duration::from_secs(hint[0].into());
+            (hint.is_zero().then_some(())).ok_or(Verdict::retry(Reason::RateLimited).after(hint))
+        };
+        let result = retry(Policy::DEFAULT, attempt)
             .throttle(throttle)
-            .call()
-            .is_err()
-        {
-            sleep(0.1);
-        }
+            .cost(self.cost)
+            .call();
+        sleep(result.map_or(0.1, |()| self.pause * (0.5 + fastrand::f64())));
+        waited.unwrap_or_default()
     }
 }

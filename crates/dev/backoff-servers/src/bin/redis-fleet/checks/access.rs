@@ -1,6 +1,9 @@
 //! Passwords, ACL users and TLS.
 
+use std::time::Duration;
+
 use anyhow::{Result, ensure};
+use backoff_core::{Clock, StdClock};
 use backoff_redis::{ErrorKind, Fleet};
 use backoff_servers::free_port;
 
@@ -9,11 +12,12 @@ use crate::server::Server;
 use crate::until;
 
 /// The rules that `docs/fleet.md` gives.
-const RULES: &str = "~limits:* +evalsha +eval +hmget +hset +hdel +hscan +pttl +pexpire +unlink";
+const RULES: &str = "~limits:* +evalsha +eval +hmget +hset +hdel +pttl +pexpire +unlink";
 
 /// Waits until the fleet fails in this way, and returns the error.
 pub fn failure(fleet: &Fleet, kind: ErrorKind) -> Result<String> {
-    let _throttle = fleet.throttle("any");
+    let throttle = fleet.throttle("any");
+    throttle.hold_until(StdClock.now() + Duration::from_secs(1));
     let has_failed = || {
         fleet
             .status()

@@ -23,9 +23,10 @@ type Step = fn(&mut Server) -> Result<()>;
 
 /// Its name, what begins it, the status meanwhile, and what ends it.
 #[rustfmt::skip]
-const FAULTS: [(&str, Step, &str, Step); 5] = [
+const FAULTS: [(&str, Step, &str, Step); 6] = [
     ("killed and restarted empty", |it| { it.kill(); Ok(()) }, "cannot reach", |it| it.start(&USER)),
     ("frozen", |it| it.signal("STOP"), "timed out", |it| it.signal("CONT")),
+    ("full", |it| it.tell(&["CONFIG", "SET", "maxmemory", "1"]), "OOM", |it| it.tell(&["CONFIG", "SET", "maxmemory", "0"])),
     ("flushed", |it| it.tell(&["FLUSHALL"]).and_then(|()| it.tell(&["SCRIPT", "FLUSH"])), "connected", |_| Ok(())),
     ("rubbish", |it| it.tell(&["SET", KEY, "rubbish"]), "connected", |_| Ok(())),
     ("refusing the password", refuse, "denied", |it| it.tell(&["ACL", "SETUSER", "worker", USER[3]])),
@@ -39,13 +40,7 @@ fn refuse(server: &mut Server) -> Result<()> {
 pub fn run(program: &str) -> Result<String> {
     let (mut server, api) = (Server::absent(program)?, Api::start(LIMIT)?);
     let url = server.url_as(&format!("worker:{PASSWORD}"));
-    let mut workers = Plan {
-        url: &url,
-        api: &api,
-        threads: 4,
-        limit: "learn",
-    }
-    .start(4)?;
+    let mut workers = Plan::new(&url, &api, 4, "").start(4)?;
     until_status(&mut workers, "cannot reach")?;
     sleep(6.0);
     let alone = api.rate(&api.watch(4.0)) / LIMIT;
@@ -65,7 +60,7 @@ pub fn run(program: &str) -> Result<String> {
         let span = from..api.now();
         let (used, peak, rejections) = (
             api.rate(&span) / LIMIT,
-            api.peak(&span),
+            api.peak(&span, 1.0),
             api.rejections(&span),
         );
         figures += &format!(
@@ -74,7 +69,7 @@ pub fn run(program: &str) -> Result<String> {
         );
         // The bucket takes twice the limit in a second, and a probe goes until it is empty. Processes
         // that each took the whole limit would send four times it. Alone, each also obeys its own
-        // hints, so less is used. `known_rate` has the exact bounds.
+        // hints, so less is used. `known::outage` has the exact bounds.
         ensure!(used > 0.8 && peak as f64 <= 3.0 * LIMIT, "{figures}");
     }
 

@@ -1,9 +1,9 @@
 //! What is kept on the server, and how often it is asked.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use backoff_blocking::{Clock, Policy, Reason, StdClock, retry};
+use backoff_blocking::{Clock, StdClock};
 use backoff_redis::{ErrorKind, Fleet};
 
 use super::access::failure;
@@ -35,7 +35,7 @@ pub fn names_and_lives(program: &str) -> Result<String> {
     for key in keys {
         let life: i64 = redis::cmd("PTTL").arg(&key).query(&mut server.connect()?)?;
         let is_fit =
-            key.starts_with(b"app/") && key.len() < 400 && (60_001..=91_000).contains(&life);
+            key.starts_with(b"app/") && key.len() < 400 && (60_000..=120_000).contains(&life);
         ensure!(is_fit, "{} lives {life} ms", key.escape_ascii());
     }
 
@@ -73,78 +73,46 @@ pub fn rubbish(program: &str) -> Result<String> {
     ensure_shared([&first, &second], "name")?;
     let sound: String = server.ask(&["HGET", key, "fleet"])?;
     let (huge, altered) = ("9".repeat(1 << 20), sound.replace(":", ":9"));
-    let harms: [&[&str]; 8] = [
+    let harms: [&[&str]; 9] = [
         &["SET", key, &huge],
         &["ZUNIONSTORE", key, "1", "zset"],
         &["HSET", key, "fleet", "1 00000000 {}"],
         &["HSET", key, "fleet", &altered],
         &["HSET", key, "fleet", &sound[..sound.len() / 2]],
         &["HDEL", key, "fleet"],
-        &["HSET", key, "stranger", "NaN"],
+        &["HSET", key, "ledger", "NaN"],
+        &["HSET", key, "ledger", &huge],
         &["PERSIST", key],
     ];
+    let throttle = first.throttle("name");
     server.tell(&["ZADD", "zset", "1", "member"])?;
     for harm in harms {
         server.tell(harm)?;
         let is_mended = || {
-            let fields = server.ask::<usize>(&["HLEN", key]).ok();
-            Ok(fields == Some(3) && server.ask::<i64>(&["PTTL", key])? > 60_000)
+            // The hold that was in the key is written back.
+            _ = throttle.held_until();
+            let newcomer = Fleet::open(server.url())?.throttle("name");
+            _ = newcomer.held_until();
+            sleep(0.1);
+            Ok(newcomer.held_until().is_some() && server.ask::<i64>(&["PTTL", key])? > 60_000)
         };
         until("the key is mended", is_mended).context(harm[0].to_owned())?;
-        sleep(0.3);
         ensure_shared([&first, &second], "name")?;
     }
+    until("it has rejoined", || Ok(first.status().is_connected()))?;
     let status = first.status();
     let kind = status.last_error().map(backoff_redis::Error::kind);
-    ensure!(
-        status.is_connected() && kind == Some(ErrorKind::DataLost),
-        "{status:?}"
-    );
+    ensure!(kind == Some(ErrorKind::DataLost), "{status:?}");
 
     // A later format is not rubbish.
-    let later = format!("2{}", &sound[1..]);
+    let later = format!("3{}", &sound[1..]);
     server.tell(&["HSET", "backoff:any", "fleet", &later])?;
     server.tell(&["EXPIRE", "backoff:any", "60"])?;
     let error = failure(&Fleet::open(server.url())?, ErrorKind::Unreadable)?;
     let kept: String = server.ask(&["HGET", "backoff:any", "fleet"])?;
-    ensure!(kept == later && error.contains("format 2"), "{error}");
+    ensure!(kept == later && error.contains("format 3"), "{error}");
     Ok(format!(
         "{} kinds are mended, and a later format is left alone",
         harms.len()
     ))
-}
-
-pub fn traffic(program: &str) -> Result<String> {
-    let server = Server::running(program, &[])?;
-    let fleet = Fleet::open(server.url())?;
-    let throttle = fleet.throttle("busy");
-    let measure = |calls_in_a_batch: usize| {
-        let (start, before) = (Instant::now(), server.scripts_run()?);
-        while start.elapsed() < Duration::from_secs(2) {
-            for _ in 0..calls_in_a_batch {
-                _ = retry(Policy::DEFAULT, |_| Ok::<_, Reason>(()))
-                    .throttle(&*throttle)
-                    .call();
-            }
-            sleep(0.05);
-        }
-        anyhow::Ok((server.scripts_run()? - before) as f64 / start.elapsed().as_secs_f64())
-    };
-    let (few, many) = (measure(1)?, measure(500)?);
-    let _idle: Vec<_> = (0..1000)
-        .map(|name| fleet.throttle(name.to_string()))
-        .collect();
-    until("each has been exchanged", || {
-        Ok(server.ask::<usize>(&["DBSIZE"])? == 1001)
-    })?;
-    sleep(0.3);
-    let with_idle = measure(1)?;
-    let figures = format!(
-        "scripts a second: {few:.0} with 20 calls, {many:.0} with 10,000, {with_idle:.0} with 1,000 idle throttles too"
-    );
-    ensure!(
-        few > 3.0 && few.max(many) <= 12.0 && with_idle <= 56.0,
-        "{figures}"
-    );
-    Ok(figures)
 }

@@ -2,9 +2,12 @@
 
 mod access;
 mod faults;
+mod first_call;
+mod formats;
 mod keys;
-mod script;
-mod targets;
+mod known;
+mod learned;
+mod load;
 mod topology;
 
 use anyhow::{Result, anyhow, ensure};
@@ -18,15 +21,14 @@ type Check = fn(&str) -> Result<String>;
 /// The checks in a row run one after another.
 #[rustfmt::skip]
 const ROWS: [&[(&str, Check)]; 3] = [
-    &[("targets", targets::learned)],
-    &[("faults", faults::run)],
+    &[("learned", learned::run), ("example", learned::example)],
+    &[("faults", faults::run), ("waits", load::waits)],
     &[
-        ("script", script::agrees_with_the_ledger), ("fixture", script::reads_the_fixture),
-        ("acl", access::acl), ("tls", access::tls),
-        ("keys", keys::names_and_lives), ("rubbish", keys::rubbish), ("traffic", keys::traffic),
-        ("cluster", topology::cluster), ("sentinel", topology::sentinel),
-        ("known-rate", targets::known_rate), ("known-running", targets::known_running),
-        ("example", targets::example),
+        ("formats", formats::run), ("acl", access::acl), ("tls", access::tls),
+        ("keys", keys::names_and_lives), ("rubbish", keys::rubbish), ("traffic", load::traffic),
+        ("cluster", topology::cluster), ("sentinel", topology::sentinel), ("first-call", first_call::run),
+        ("brief", known::brief), ("rolling", known::rolling), ("running", known::running),
+        ("stream", known::stream), ("large", known::large), ("outage", known::outage),
     ],
 ];
 
@@ -79,5 +81,5 @@ fn ensure_shared(fleets: [&backoff_redis::Fleet; 2], name: &str) -> Result<()> {
     .map_err(|error| error.context(format!("{:?}", fleets.map(backoff_redis::Fleet::status))))
 }
 
-/// A note's time is in whole milliseconds at each end.
+/// The store's time is in whole milliseconds at each end.
 const SLACK: std::time::Duration = std::time::Duration::from_millis(5);

@@ -1,0 +1,185 @@
+//! What was spent of the known limits, as a sliding log for each.
+//!
+//! A server's bucket, fixed window or sliding window of the same size accepts whatever these do.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use crate::limits::Limits;
+use crate::usage::{Unit, Usage};
+
+/// Once a log has this many entries, their times are rounded up to this many parts of the period.
+/// That bounds its size, and leaves under 1% of the limit unused.
+const PARTS: u64 = 128;
+/// In a fleet, a limit that no process has named for its period and this long is forgotten.
+const UNNAMED: Nanos = 60_000_000_000;
+
+/// A fleet's requests reach the server over different paths. So each counts for this part of the
+/// period longer, but no longer than `SKEW`.
+const SKEW_PART: u64 = 100;
+const SKEW: Nanos = 50_000_000;
+
+type Nanos = u64;
+
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Windows {
+    now: Nanos,
+    pub(crate) is_shared: bool,
+    all: Vec<Window>,
+}
+
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+struct Window {
+    unit: Unit,
+    limit: u64,
+    period: Nanos,
+    named: Nanos,
+    /// When each amount comes back, the soonest first.
+    spent: VecDeque<(Nanos, u64)>,
+}
+
+impl Windows {
+    pub(crate) fn advance(&mut self, elapsed: Duration) {
+        let now = self.now.saturating_add(nanos(elapsed));
+        self.now = now;
+        self.all.retain_mut(|window| {
+            let ended = window.spent.partition_point(|(ends, _)| *ends <= now);
+            window.spent.drain(..ended);
+            now.saturating_sub(window.named) <= window.period.saturating_add(UNNAMED)
+        });
+    }
+
+    /// Enforces these too. One that has only a new amount keeps what was spent of it.
+    pub(crate) fn name(&mut self, limits: &Limits) {
+        for (unit, allowance) in limits.allowances() {
+            let now = self.now;
+            let window = self.window(unit, nanos(allowance.period));
+            (window.limit, window.named) = (allowance.amount, now);
+        }
+    }
+
+    /// How long until `own` fits, after `before`. If it could never fit, it takes a whole period.
+    pub(crate) fn wait(&self, before: Usage, own: Usage) -> Duration {
+        let wait = |window: &Window| {
+            let limit = window.limit.max(1);
+            let wanted = (before.get(window.unit)).saturating_add(own.get(window.unit).min(limit));
+            let periods = wanted.saturating_sub(1) / limit;
+            let mut room = Some(limit - (wanted - periods * limit));
+            let in_the_way = window.spent.iter().rev().find(|(_, amount)| {
+                room = room.and_then(|room| room.checked_sub((*amount).min(limit)));
+                room.is_none()
+            });
+            let first = in_the_way.map_or(0, |(ends, _)| ends.saturating_sub(self.now));
+            first.saturating_add(window.period.saturating_mul(periods))
+        };
+        Duration::from_nanos(self.all.iter().map(wait).max().unwrap_or(0))
+    }
+
+    pub(crate) fn take(&mut self, usage: Usage, ago: Duration) {
+        for window in &mut self.all {
+            let (Some(mut ends), amount @ 1..) = (
+                window.ends(ago, self.now, self.is_shared),
+                usage.get(window.unit),
+            ) else {
+                continue;
+            };
+            if window.spent.len() as u64 >= PARTS {
+                let part = window.period.div_ceil(PARTS).max(1);
+                ends = ends.div_ceil(part).saturating_mul(part);
+            }
+            match window.spent.binary_search_by_key(&ends, |(ends, _)| *ends) {
+                Ok(at) => window.spent[at].1 = window.spent[at].1.saturating_add(amount),
+                Err(at) => window.spent.insert(at, (ends, amount)),
+            }
+        }
+    }
+
+    /// Takes what will be spent `within` that time.
+    pub(crate) fn reserve(&mut self, usage: Usage, within: Duration) {
+        let now = self.now;
+        self.now = now.saturating_add(nanos(within));
+        self.take(usage, Duration::ZERO);
+        self.now = now;
+    }
+
+    pub(crate) fn give_back(&mut self, usage: Usage, ago: Duration) {
+        for window in &mut self.all {
+            let Some(ends) = window.ends(ago, self.now, self.is_shared) else {
+                continue;
+            };
+            // Its time may have been rounded, or in a fleet have been reckoned from another reading.
+            let skew = window.skew(self.is_shared);
+            let latest = ends.saturating_add(skew + window.period.div_ceil(PARTS));
+            let is_near = |its: &Nanos| (ends.saturating_sub(skew)..=latest).contains(its);
+            let mut left = usage.get(window.unit);
+            for (_, amount) in window.spent.iter_mut().filter(|(its, _)| is_near(its)) {
+                (*amount, left) = (amount.saturating_sub(left), left.saturating_sub(*amount));
+            }
+        }
+    }
+
+    /// Takes each of `other`'s logs that has more in it.
+    pub(crate) fn restore(&mut self, other: &Self) {
+        let total = |it: &Window| it.spent.iter().map(|it| u128::from(it.1)).sum::<u128>();
+        for theirs in &other.all {
+            let now = self.now;
+            let window = self.window(theirs.unit, theirs.period);
+            if total(theirs) > total(window) {
+                let shift = |ends: Nanos| now.saturating_add(ends.saturating_sub(other.now));
+                window.spent = theirs.spent.iter().map(|it| (shift(it.0), it.1)).collect();
+            }
+            window.limit = window.limit.min(theirs.limit);
+        }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.all.iter().all(|window| window.spent.is_empty())
+    }
+
+    pub(crate) fn periods(&self) -> impl Iterator<Item = Duration> {
+        self.all.iter().map(|it| Duration::from_nanos(it.period))
+    }
+
+    /// The slowest, in that unit a second.
+    pub(crate) fn pace(&self, unit: Unit) -> Option<f64> {
+        let pace = |it: &Window| it.limit as f64 / Duration::from_nanos(it.period).as_secs_f64();
+        let windows = self.all.iter().filter(|it| it.unit == unit);
+        windows.map(pace).reduce(f64::min)
+    }
+
+    fn window(&mut self, unit: Unit, period: Nanos) -> &mut Window {
+        let known = (self.all.iter()).position(|it| (it.unit, it.period) == (unit, period));
+        let at = known.unwrap_or_else(|| {
+            self.all.push(Window {
+                unit,
+                limit: u64::MAX,
+                period,
+                named: self.now,
+                spent: VecDeque::new(),
+            });
+            self.all.len() - 1
+        });
+        &mut self.all[at]
+    }
+}
+
+impl Window {
+    fn skew(&self, is_shared: bool) -> Nanos {
+        u64::from(is_shared) * SKEW.min(self.period / SKEW_PART)
+    }
+
+    /// When what was spent so long ago comes back, unless it has.
+    fn ends(&self, ago: Duration, now: Nanos, is_shared: bool) -> Option<Nanos> {
+        let left = self
+            .period
+            .saturating_add(self.skew(is_shared))
+            .saturating_sub(nanos(ago));
+        (left > 0).then(|| now.saturating_add(left))
+    }
+}
+
+fn nanos(span: Duration) -> Nanos {
+    span.as_nanos().try_into().unwrap_or(Nanos::MAX)
+}

@@ -1,0 +1,165 @@
+//! Members of a fleet, exchanged with a store in memory.
+
+use std::cell::{Cell, RefCell};
+use std::pin::pin;
+use std::task::Waker;
+use std::time::Duration;
+
+use backoff_core::{Clock, ManualClock, Stop, Verdict, retry_on};
+use backoff_throttle::Throttle;
+use backoff_throttle::fleet::{Checkpoint, Member, MemoryStore, Store, exchange};
+use futures::future::{Either, join, select};
+
+use crate::scene::{ONCE, Task, ms, secs};
+
+/// Two processes with the same limits.
+struct Pair {
+    clock: ManualClock,
+    store: RefCell<Option<MemoryStore<ManualClock>>>,
+    members: [Member; 2],
+    throttles: [Throttle; 2],
+    exchanges: Cell<usize>,
+}
+
+impl Pair {
+    fn of(limits: fn() -> Throttle) -> Self {
+        let clock = ManualClock::new();
+        clock.advance(secs(1));
+        let members = [1, 2].map(|id| Member::new(limits(), id, 1, Waker::noop().clone()));
+        Self {
+            store: RefCell::new(Some(MemoryStore::new(clock.clone(), 1))),
+            throttles: members.each_ref().map(|it| it.throttle(())),
+            exchanges: Cell::new(0),
+            clock,
+            members,
+        }
+    }
+
+    fn exchange(&self, member: &Member) {
+        self.exchanges.set(self.exchanges.get() + 1);
+        match &mut *self.store.borrow_mut() {
+            Some(store) => exchange(store, &[("", member)], &self.clock),
+            None => drop((member.entry(self.clock.now()), member.miss())),
+        }
+    }
+
+    /// Runs `work`, and exchanges each member within a millisecond of when it is due.
+    fn run<T>(&self, work: impl Future<Output = T>) -> T {
+        let is_due = |it: &&Member| it.due().is_some_and(|due| due <= self.clock.now());
+        let serve = async {
+            loop {
+                self.clock.sleep(ms(1)).await;
+                self.members
+                    .iter()
+                    .filter(is_due)
+                    .for_each(|it| self.exchange(it));
+            }
+        };
+        match self.clock.block_on(select(pin!(work), pin!(serve))) {
+            Either::Left((output, _)) | Either::Right((output, _)) => output,
+        }
+    }
+
+    /// A call from that process, which has 30 s.
+    async fn call(&self, from: usize, cost: u64, takes: Duration) -> Result<(), Stop> {
+        let attempt = async |_| {
+            self.clock.sleep(takes).await;
+            Ok::<_, Verdict>(())
+        };
+        let call = retry_on(self.clock.clone(), ONCE, &attempt).throttle(&self.throttles[from]);
+        call.cost(cost)
+            .timeout(secs(30))
+            .await
+            .map_err(|it| it.stop())
+    }
+
+    /// How many of so many calls, one after another, are let through.
+    fn sent(&self, from: usize, calls: usize) -> usize {
+        (0..calls)
+            .filter(|_| self.run(self.call(from, 1, ms(200))).is_ok())
+            .count()
+    }
+}
+
+fn ten_an_hour() -> Throttle {
+    Throttle::new().max_requests(10, secs(3600))
+}
+
+#[test]
+fn spending_is_written_back_to_a_store_that_has_lost_the_end_of_its_log() {
+    let pair = Pair::of(ten_an_hour);
+    assert_eq!(pair.sent(0, 7), 7);
+    pair.store
+        .replace(Some(MemoryStore::new(pair.clock.clone(), 1)));
+    pair.run(pair.clock.sleep(secs(5)));
+    assert_eq!(pair.sent(1, 10), 3);
+}
+
+#[test]
+fn process_that_ends_before_it_has_rejoined_still_says_what_it_spent() {
+    let pair = Pair::of(ten_an_hour);
+    let store = pair.store.take();
+    assert_eq!(pair.sent(0, 6), 6);
+    pair.store.replace(store);
+    pair.members[0].leave();
+    pair.exchange(&pair.members[0]);
+    pair.run(pair.clock.sleep(secs(3)));
+    assert_eq!(pair.sent(1, 10), 4);
+}
+
+#[test]
+fn checkpoint_of_another_log_is_ignored() {
+    let pair = Pair::of(ten_an_hour);
+    assert_eq!(pair.sent(0, 2), 2);
+    let other = Checkpoint {
+        epoch: 2,
+        position: 3,
+        ..Checkpoint::default()
+    };
+    pair.store
+        .borrow_mut()
+        .as_mut()
+        .unwrap()
+        .checkpoint("", other);
+    assert_eq!(pair.sent(1, 10), 8);
+}
+
+#[test]
+fn callers_that_are_not_polled_do_not_starve_another_process() {
+    let pair = Pair::of(|| Throttle::new().max_requests(10, secs(1)));
+    let _stalled = [(); 10].map(|()| Task::waiting(pair.call(0, 1, ms(1))));
+    assert_eq!(pair.sent(1, 20), 20);
+    assert!(pair.clock.now() < secs(15), "{:?}", pair.clock.now());
+}
+
+#[test]
+fn large_job_is_not_starved_by_small_ones_that_have_the_only_slot() {
+    let pair = Pair::of(|| Throttle::new().max_running(1).max_cost(1000, secs(10)));
+    let is_done = Cell::new(false);
+    let small = async {
+        while !is_done.get() {
+            _ = pair.call(0, 10, ms(100)).await;
+        }
+    };
+    let large = async {
+        pair.clock.sleep(secs(12)).await;
+        let result = pair.call(1, 600, ms(30)).await;
+        is_done.set(true);
+        (result, pair.clock.now() < secs(33))
+    };
+    assert_eq!(pair.run(join(small, large)).1, (Ok(()), true));
+}
+
+#[test]
+fn process_that_keeps_to_its_share_of_slots_after_an_outage_does_not_keep_asking() {
+    let pair = Pair::of(|| Throttle::new().max_running(4));
+    assert_eq!(pair.sent(1, 1) + pair.sent(0, 1), 2);
+    let store = pair.store.take();
+    let calls = futures::future::join_all([(); 4].map(|()| pair.call(0, 1, secs(5))));
+    let recover = async {
+        pair.clock.sleep(secs(1)).await;
+        pair.store.replace(store);
+    };
+    assert!(pair.run(join(calls, recover)).0.iter().all(Result::is_ok));
+    assert!(pair.exchanges.get() < 60, "{:?}", pair.exchanges);
+}
