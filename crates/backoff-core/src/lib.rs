@@ -27,8 +27,8 @@
 //! | Feature | Adds |
 //! | --- | --- |
 //! | `alloc` | A stream's `.preamble`, and the loop form's `.cancel_on` |
-//! | `std` | Default jitter, `Settings`, `Wakeup`, `ManualClock`, verdicts for `io::Error` |
-//! | `serde` | Serialization of [`Retry`] and [`Reason`]; with `std`, `Config` |
+//! | `std` | Default jitter, `Settings`, `Wakeup`, `Shutdown`, `ManualClock`, verdicts for `io::Error` |
+//! | `serde` | Serialization of [`Retry`] and [`Reason`]; with `std`, `Config`, and a `Budget` from a file |
 //! | `tracing` | `.logged` |
 //! | `metrics` | `.metered`, and `std` |
 //! | `stream` | Retried streams and iterators |
@@ -77,13 +77,17 @@ mod drive;
 pub use call::{AttemptFuture, Reporter};
 #[doc(inline)]
 pub use common::*;
+#[doc(hidden)]
+pub use drive::Costed;
 #[cfg(feature = "embedded-hal")]
 pub use drive::hal;
 #[cfg(feature = "stream")]
 pub use drive::stream;
-pub use drive::{Operation, Polling, Retrier, Retrying, Wait, blocking, retry_on, sleep_on};
+pub use drive::{Operation, Polling, Retrier, Retrying, Run, Wait, blocking, retry_on, sleep_on};
 #[cfg(feature = "alloc")]
 pub use failure::ClassifyOrBoxed;
+#[cfg(all(feature = "serde", feature = "std"))]
+pub use policy::{Fields, Setting};
 pub use time::{SleepFn, Timer};
 
 /// The names that every adapter re-exports.
@@ -101,16 +105,16 @@ pub mod common {
     };
     #[cfg(target_has_atomic = "32")]
     pub use crate::gate::budget::Budget;
-    pub use crate::gate::{Gate, GateError, Quota};
+    pub use crate::gate::{Gate, GateError, Priority, Quota};
     #[cfg(feature = "std")]
-    pub use crate::options::{settings::Settings, wakeup::Wakeup};
+    pub use crate::options::{settings::Settings, shutdown::Shutdown, wakeup::Wakeup};
     pub use crate::policy::{
         AsPolicy, Backoff, FastRng, Growth, Jitter, LongRetryAfter, Policy, PolicyError, Retry,
         Schedule, Waits,
     };
     #[cfg(all(feature = "serde", feature = "std"))]
     pub use crate::policy::{Config, ConfigError};
-    pub use crate::time::{Clock, NoClock};
+    pub use crate::time::{Clock, Deadline, NoClock};
     #[cfg(feature = "std")]
     pub use crate::time::{ManualClock, ManualSleep, StdClock};
     pub use crate::{gate, options};

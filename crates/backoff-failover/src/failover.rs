@@ -13,7 +13,7 @@ use backoff_core::{
 use crate::answer::Answer;
 use crate::blame::{Blame, Overrule};
 use crate::failures::Failures;
-use crate::route::{Route, Targets};
+use crate::route::{Choice, Route, Targets};
 use crate::routed::{At, Routed};
 use crate::target::Target;
 
@@ -30,6 +30,7 @@ use crate::target::Target;
 /// then stops with `Stop::Unavailable`.
 pub struct Failover<T, B = ()> {
     targets: Arc<Targets<T>>,
+    choice: Choice,
     pub(crate) overrule: B,
 }
 
@@ -51,8 +52,12 @@ impl<T> Failover<T> {
         }
         let turns = AtomicU64::new(0);
         let targets = Arc::new(Targets { list, turns });
-        let overrule = ();
-        Ok(Self { targets, overrule })
+        let (choice, overrule) = (Choice::default(), ());
+        Ok(Self {
+            targets,
+            choice,
+            overrule,
+        })
     }
 }
 
@@ -67,6 +72,31 @@ impl<T, B> Failover<T, B> {
     #[must_use]
     pub fn blame<E, F: Fn(&E, Blame) -> Blame + Clone>(&self, hook: F) -> Failover<T, F> {
         self.with_overrule(hook)
+    }
+
+    /// The same targets and gates, for calls that may go only where `is_allowed` says. It narrows an
+    /// earlier `only`. If that leaves none, a call stops with `Stop::Refused`.
+    #[must_use]
+    pub fn only(&self, mut is_allowed: impl FnMut(&Target<T>) -> bool) -> Self
+    where
+        B: Clone,
+    {
+        let (mut narrowed, targets) = (self.clone(), self.targets().enumerate());
+        let allowed = targets.map(|(place, it)| self.choice.allows(place) && is_allowed(it));
+        narrowed.choice.allowed = Some(allowed.collect());
+        narrowed
+    }
+
+    /// The same targets and gates, for calls that wait out the best rank's limits and hints, in place
+    /// of spilling to a worse one. They still move on from a target that fails or is down.
+    #[must_use]
+    pub fn wait_for_preferred(&self) -> Self
+    where
+        B: Clone,
+    {
+        let mut patient = self.clone();
+        patient.choice.waits = true;
+        patient
     }
 
     /// Calls `operation` with a target until it succeeds or `policy` stops. `timer` is an
@@ -134,8 +164,12 @@ impl<T, B> Failover<T, B> {
     }
 
     pub(crate) fn with_overrule<B2>(&self, overrule: B2) -> Failover<T, B2> {
-        let targets = self.targets.clone();
-        Failover { targets, overrule }
+        let (targets, choice) = (self.targets.clone(), self.choice.clone());
+        Failover {
+            targets,
+            choice,
+            overrule,
+        }
     }
 
     /// A new call's gate, and what finds the target that it chose for an attempt.
@@ -146,13 +180,20 @@ impl<T, B> Failover<T, B> {
     where
         B: Clone,
     {
-        let (targets, policy) = (self.targets.clone(), *policy);
+        let (targets, choice, policy) = (self.targets.clone(), self.choice.clone(), *policy);
         let this = self.clone();
         let at = move |attempt: Attempt| At {
             target: this.targets.at(attempt.target()).clone(),
             overrule: this.overrule.clone(),
         };
-        (Route { targets, policy }, at)
+        (
+            Route {
+                targets,
+                choice,
+                policy,
+            },
+            at,
+        )
     }
 
     /// Gives a timeout or a cut its target's name, and keeps each target's last failure.

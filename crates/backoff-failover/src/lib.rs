@@ -30,7 +30,7 @@
 //! | `stream` | Streams and iterators that fail over |
 //! | `reqwest` | Model calls and streams through reqwest, on tokio |
 //! | `metrics` | `.metered` |
-//! | `serde` | A `Policy` from a file |
+//! | `serde` | A `Policy`, a `Breaker` or a `Throttle` from a file |
 
 #![forbid(unsafe_code)]
 #![cfg_attr(docsrs, feature(doc_cfg))]

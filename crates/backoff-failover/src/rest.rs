@@ -132,6 +132,10 @@ impl Gate for Rest {
         Admission::Go
     }
 
+    fn gauges(&self, _: &dyn Clock, show: &mut dyn FnMut(&'static str, f64)) {
+        show("backoff_target_resting", u8::from(self.is_resting()).into());
+    }
+
     /// Any output shows that the target serves this caller.
     fn commit(&self, pass: &mut Self::Pass, clock: &dyn Clock) {
         self.end(pass, &Report::new(Outcome::Succeeded, Some(clock)));

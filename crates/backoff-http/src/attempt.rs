@@ -50,6 +50,8 @@ pub struct Attempted<V, E> {
     pub quotas: Vec<Quota>,
     /// Whether it succeeded, and must not be made again if its body then fails.
     pub is_final: bool,
+    /// What a success really cost, if the judge was told how to read that.
+    pub actual_cost: Option<u64>,
 }
 
 impl<V, E> Attempted<V, E> {
@@ -62,6 +64,7 @@ impl<V, E> Attempted<V, E> {
             result: convert(self.result),
             quotas: self.quotas,
             is_final: self.is_final,
+            actual_cost: self.actual_cost,
         }
     }
 }
@@ -73,6 +76,7 @@ impl<V, E> From<Result<V, E>> for Attempted<V, E> {
             result,
             quotas: Vec::new(),
             is_final: false,
+            actual_cost: None,
         }
     }
 }
@@ -112,13 +116,16 @@ impl Exchange<'_> {
         let is_forbidden = should_retry(response.headers()) == Some(false);
         let stall_limit = (self.stall_limit().zip(time_left)).map(|(least, had)| least.max(had));
         let time_left = time_left.map(|left| left.saturating_sub(start.elapsed()));
+        let mut actual_cost = None;
         let result = match self.reply(response, time_left, sleep).await {
             Ok((response, ReplyKind::Failure(verdict))) => {
                 Err(Classified::new(Failed::Reply(Box::new(response)), verdict))
             }
-            Ok((mut response, _)) => {
-                response.body_mut().stall = stall_limit.map(Stall::new);
-                Ok(response)
+            Ok((response, _)) => {
+                let (head, mut body) = response.into_parts();
+                actual_cost = self.actual_cost(&head, &body);
+                body.stall = stall_limit.map(Stall::new);
+                Ok(Response::from_parts(head, body))
             }
             Err(error) => {
                 let error: X = error.into();
@@ -134,6 +141,7 @@ impl Exchange<'_> {
             is_final: result.is_ok() && (is_forbidden || !self.is_safe_to_repeat()),
             result,
             quotas,
+            actual_cost,
         }
     }
 }

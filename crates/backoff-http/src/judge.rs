@@ -29,6 +29,7 @@ const ERROR_BYTES: usize = 64 * 1024;
 const MULTIPLEXED_ERROR_BYTES: usize = 1024 * 1024;
 
 type ReplyHook<'a> = dyn Fn(&Reply<'_>, ReplyKind) -> ReplyKind + Send + Sync + 'a;
+type CostHook<'a> = dyn Fn(&Reply<'_>) -> Option<u64> + Send + Sync + 'a;
 type TransportHook<'a> = dyn Fn(&(dyn Error + 'static), Verdict) -> Verdict + Send + Sync + 'a;
 
 /// How a client's attempts are judged. It is what `backoff-reqwest` and `backoff-tower` run on.
@@ -42,6 +43,7 @@ pub struct Judge<'a> {
     buffer: Option<usize>,
     reply_hooks: Vec<Arc<ReplyHook<'a>>>,
     transport_hooks: Vec<Arc<TransportHook<'a>>>,
+    cost: Option<Arc<CostHook<'a>>>,
 }
 
 impl<'a> Judge<'a> {
@@ -85,6 +87,15 @@ impl<'a> Judge<'a> {
         hook: impl Fn(&(dyn Error + 'static), Verdict) -> Verdict + Send + Sync + 'a,
     ) -> Self {
         self.transport_hooks.push(Arc::new(hook));
+        self
+    }
+
+    /// Reads from a success what it really cost.
+    pub fn actual_cost(
+        mut self,
+        cost: impl Fn(&Reply<'_>) -> Option<u64> + Send + Sync + 'a,
+    ) -> Self {
+        self.cost = Some(Arc::new(cost));
         self
     }
 
@@ -217,15 +228,7 @@ impl Exchange<'_> {
         }
 
         let mut notes = Extensions::new();
-        let reply = Reply {
-            method: &self.method,
-            path: &self.path,
-            head: &head,
-            body: body.bytes(),
-            is_whole: body.is_whole(),
-            secrets: &self.secrets,
-        };
-        let mut kind = self.judge.kind(&reply, is_in_use, &mut notes);
+        let mut kind = (self.judge).kind(&self.view(&head, &body), is_in_use, &mut notes);
         head.extensions.extend(notes);
         match &mut kind {
             ReplyKind::Success if to_buffer.is_some() => body = body.unbroken()?,
@@ -268,6 +271,26 @@ impl Exchange<'_> {
     #[cfg(feature = "hyper")]
     pub(crate) fn stall_limit(&self) -> Option<Duration> {
         self.judge.dialect?.stall_limit()
+    }
+
+    #[cfg(feature = "hyper")]
+    pub(crate) fn actual_cost<B: Body + Unpin>(
+        &self,
+        head: &Parts,
+        body: &ReadAhead<B>,
+    ) -> Option<u64> {
+        self.judge.cost.as_ref()?(&self.view(head, body))
+    }
+
+    fn view<'a, B: Body + Unpin>(&'a self, head: &'a Parts, body: &'a ReadAhead<B>) -> Reply<'a> {
+        Reply {
+            method: &self.method,
+            path: &self.path,
+            head,
+            body: body.bytes(),
+            is_whole: body.is_whole(),
+            secrets: &self.secrets,
+        }
     }
 
     const fn if_safe(&self, verdict: Verdict, unprocessed: bool) -> Verdict {

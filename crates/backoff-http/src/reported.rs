@@ -67,6 +67,7 @@ where
         this.guard.take().inspect(|policy| reporter.guard(policy));
         let attempted = ready!(this.attempt.poll(cx));
         reporter.quotas(&attempted.quotas);
+        reporter.actual_cost(attempted.actual_cost);
         if attempted.is_final {
             reporter.guard(&Policy::DEFAULT.only(&[]));
         }

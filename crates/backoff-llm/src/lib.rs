@@ -48,6 +48,7 @@ mod reply;
 mod report;
 mod stray;
 mod stream;
+mod tokens;
 
 pub use backoff_http::{Reason, Secrets, Verdict, http};
 pub use dialect::{ATTEMPT_TIMEOUT, ModelApi, ModelCalls, ModelStreams, with_defaults};
@@ -56,3 +57,4 @@ pub use failure::{Cause, Failure, MAX_MESSAGE_BYTES};
 pub use keys::hide_keys;
 pub use reply::{MAX_BODY_BYTES, classify, diagnose, diagnose_with};
 pub use stream::{Ending, MAX_HELD_BYTES, StreamJudge};
+pub use tokens::{TokenCount, tokens_used};

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use backoff_core::Reporter;
 use backoff_http::{Attempted, Exchange, Failed, Judge, ReadAhead, until_body_ends};
-use backoff_tokio::{Classify, Event, Policy, Reason};
+use backoff_tokio::{Attempt, Classify, Event, Policy, Reason};
 use futures_util::TryFutureExt;
 use reqwest::{Body, Request, Response};
 
@@ -17,13 +17,14 @@ pub(crate) type Answer = http::Response<ReadAhead<Body>>;
 pub(crate) async fn attempt<Sent: Future<Output = Result<Response, Error>>>(
     (policy, setup): (&Policy, &Setup<'_>),
     request: Result<Request, Error>,
-    time_left: Option<Duration>,
+    (this, time_left): (Attempt, Option<Duration>),
     send: impl FnOnce(Request) -> Sent,
 ) -> Attempted<Answer, Error> {
     let mut request = match request {
         Ok(request) => request,
         Err(unbuilt) => return Err(unbuilt).into(),
     };
+    (setup.request_hooks.iter()).for_each(|hook| hook(&mut request, this));
     let exchange = exchange(&setup.judge, &request);
     let is_safe = exchange.is_safe_to_repeat() && policy.allows(Reason::ServerError);
     let mut redirects = Redirects::of(&mut request, !setup.has_layers);

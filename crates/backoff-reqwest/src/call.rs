@@ -27,7 +27,7 @@ where
         let made = attempt(
             (settings.policy(), setup),
             replay.next(),
-            this.remaining(),
+            (this, this.remaining()),
             send,
         );
         Reported::new(made, running_on)

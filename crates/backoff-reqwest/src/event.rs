@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use backoff_llm::EventKind;
+use backoff_llm::{EventKind, TokenCount};
 use backoff_tokio::Progress;
 
 /// A last event may repeat the whole answer, images included.
@@ -60,4 +60,10 @@ impl ModelEvent {
     pub const fn progress(&self) -> Progress {
         self.progress
     }
+}
+
+/// For one stream's `.actual_cost`: the tokens that its events report, as [`TokenCount`] adds them up.
+pub fn tokens_streamed() -> impl FnMut(&ModelEvent) -> Option<u64> + Send {
+    let mut count = TokenCount::default();
+    move |event| count.read(event.data().as_bytes())
 }

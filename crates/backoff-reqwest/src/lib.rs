@@ -49,12 +49,12 @@ pub use backoff_http::{Reply, ReplyKind};
 #[cfg(feature = "llm")]
 pub use backoff_llm::ATTEMPT_TIMEOUT as MODEL_ATTEMPT_TIMEOUT;
 #[cfg(feature = "llm")]
-pub use backoff_llm::{Cause, EventKind, Failure};
+pub use backoff_llm::{Cause, EventKind, Failure, tokens_used};
 pub use backoff_tokio;
 pub use backoff_tokio::{Throttle, Throttles};
 pub use error::Error;
 #[cfg(feature = "llm")]
-pub use event::ModelEvent;
+pub use event::{ModelEvent, tokens_streamed};
 pub use ext::RetryExt;
 #[cfg(feature = "llm")]
 #[doc(no_inline)]

@@ -25,6 +25,9 @@ use crate::setup::{Setup, response_options, shared_options};
 /// last response or error, unchanged. If it is cancelled or runs out of time instead, the error
 /// downcasts to [`Stopped<Error>`].
 ///
+/// [`Settings`] in a request's extensions add their options to that request, such as its `.priority`,
+/// `.tenant`, `.cost` or `.timeout_at`. Their policy is not used.
+///
 /// ```no_run
 /// use backoff_reqwest::reqwest_middleware::ClientBuilder;
 /// use backoff_reqwest::{Policy, RetryMiddleware};
@@ -87,7 +90,7 @@ impl RetryMiddleware {
     }
 
     shared_options!('static);
-    response_options!();
+    response_options!('static);
 }
 
 #[async_trait::async_trait]
@@ -98,6 +101,8 @@ impl Middleware for RetryMiddleware {
         extensions: &mut Extensions,
         next: Next<'_>,
     ) -> reqwest_middleware::Result<Response> {
+        let own = extensions.get::<Settings>();
+        let settings = own.map(|own| self.settings.clone().options_of(own));
         // Attempts never overlap, so the lock is never contended: it only lends the `&mut`.
         let extensions = Mutex::new(extensions);
         let send = |request: Request| async {
@@ -107,7 +112,13 @@ impl Middleware for RetryMiddleware {
             outcome.map_err(|error| Error::from_middleware(error, secrets))
         };
         let replay = Replay::new(Ok(request), self.replayed_bytes);
-        let outcome = call(&self.settings, &self.setup, replay, send).await;
+        let outcome = call(
+            settings.as_ref().unwrap_or(&self.settings),
+            &self.setup,
+            replay,
+            send,
+        )
+        .await;
         outcome.or_else(last_response).map_err(last_error)
     }
 }

@@ -51,7 +51,7 @@ impl<'a> RetryRequest<'a> {
     }
 
     shared_options!('a);
-    response_options!();
+    response_options!('a);
 
     /// Makes a last reply with an error status an `Err` too. Unlike reqwest's method of this name,
     /// the error says why the retries ended, keeps the response, and prints a provider's message.
@@ -68,8 +68,8 @@ impl<'a> RetryRequest<'a> {
 
     /// Sends the request as one `attempt` of a retry of your own.
     ///
-    /// Its reply is judged as usual, within its policy's `only` and `except`. `on_response` sees it,
-    /// and its gates hear of quotas. Its other options take no part. If your retry has dropped an
+    /// Its reply is judged as usual, within its policy's `only` and `except`. `before_attempt` and
+    /// `on_response` run, and its gates hear of quotas. Its other options take no part. If your retry has dropped an
     /// earlier attempt for taking too long, a request that is not safe to repeat fails unsent.
     ///
     /// # Errors
@@ -84,7 +84,7 @@ impl<'a> RetryRequest<'a> {
     }
 
     /// As [`send_once`](Self::send_once), for an operation to return as it is. The call that runs it
-    /// then obeys this policy's guards, tells its own gates of the quotas, and takes the attempt to
+    /// then obeys this policy's guards, tells its own gates of the quotas and the `actual_cost`, and takes the attempt to
     /// be running until the body ends. That is how a failover makes its attempts.
     pub fn into_attempt(self, attempt: Attempt) -> BoxAttempt<'a, Response> {
         let policy = self.replay.guard(self.settings.policy(), &self.setup.judge);
@@ -94,7 +94,7 @@ impl<'a> RetryRequest<'a> {
     async fn attempt(mut self, this: Attempt) -> Attempted<Answer, Error> {
         let send = |request: Request| self.client.execute(request).err_into();
         let rules = (self.settings.policy(), &self.setup);
-        attempt(rules, self.replay.next(), this.remaining(), send).await
+        attempt(rules, self.replay.next(), (this, this.remaining()), send).await
     }
 }
 

@@ -4,13 +4,15 @@ use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use backoff_http::Judge;
+use backoff_tokio::Attempt;
 use futures_util::FutureExt;
 use futures_util::future::{self, BoxFuture, Shared};
-use reqwest::Response;
+use reqwest::{Request, Response};
 
 #[derive(Clone)]
 pub(crate) struct Setup<'a> {
     pub(crate) judge: Judge<'a>,
+    pub(crate) request_hooks: Vec<Arc<dyn Fn(&mut Request, Attempt) + Send + Sync + 'a>>,
     pub(crate) response_hooks: Vec<Arc<dyn Fn(&Response) + Send + Sync + 'a>>,
     /// Whether other middleware may lie between it and the client.
     pub(crate) has_layers: bool,
@@ -22,6 +24,7 @@ impl<'a> Setup<'a> {
     pub(crate) const fn new(judge: Judge<'a>) -> Self {
         Self {
             judge,
+            request_hooks: Vec::new(),
             response_hooks: Vec::new(),
             has_layers: false,
             signals: Vec::new(),
@@ -80,6 +83,18 @@ macro_rules! shared_options {
             self
         }
 
+        /// Lets `hook` change each attempt's copy of the request, after every wait and just before it
+        /// is sent: to pass on [`Attempt::remaining`](crate::Attempt::remaining), or to sign it afresh.
+        pub fn before_attempt(
+            mut self,
+            hook: impl FnMut(&mut reqwest::Request, backoff_core::Attempt) + Send + $life,
+        ) -> Self {
+            let hook = $crate::setup::Hook::new(hook);
+            let shared = move |request: &mut reqwest::Request, attempt| hook.run(|hook| hook(request, attempt));
+            self.setup.request_hooks.push(std::sync::Arc::new(shared));
+            self
+        }
+
         /// Calls `hook` with each response as its headers arrive, whether or not it is retried.
         pub fn on_response(mut self, hook: impl FnMut(&reqwest::Response) + Send + $life) -> Self {
             let hook = $crate::setup::Hook::new(hook);
@@ -128,7 +143,22 @@ macro_rules! shared_options {
 
 /// The further options of the forms that return a response.
 macro_rules! response_options {
-    () => {
+    ($life:lifetime) => {
+        /// Reads from a success's headers and buffered body what it really cost, as `tokens_used` does
+        /// for a model's answer. The difference from `.cost` goes back to a throttle's known limits,
+        /// or is owed to them. With `None` the estimate stands.
+        pub fn actual_cost(
+            mut self,
+            cost: impl FnMut(&backoff_http::Reply<'_>) -> Option<u64> + Send + $life,
+        ) -> Self {
+            let cost = $crate::setup::Hook::new(cost);
+            self.setup.judge = self
+                .setup
+                .judge
+                .actual_cost(move |reply| cost.run(|cost| cost(reply)));
+            self
+        }
+
         /// Reads a success's body as part of the attempt, so that one cut short is retried, as
         /// [`Reason::StreamIncomplete`](crate::Reason).
         ///

@@ -5,7 +5,7 @@ use std::time::Duration;
 use backoff_core::Stop;
 use backoff_core::gate::{Admission, Ask};
 
-use crate::queue::{Place, Waiter};
+use crate::queue::{Place, Waiter, Want};
 use crate::seconds::span;
 use crate::state::Engaged;
 use crate::usage::Usage;
@@ -16,7 +16,6 @@ const RECOUNT: Duration = Duration::from_millis(250);
 /// A caller in the queue.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Queued {
-    pub(crate) place: Place,
     since: Duration,
     /// When it first expected to go.
     hoped: Option<Duration>,
@@ -30,6 +29,7 @@ pub(crate) enum Answer {
 
 /// Where a caller stands, at one asking.
 struct Prospect {
+    want: Want,
     is_new: bool,
     is_head: bool,
     /// When the head may go, or this caller if it need not wait for the head.
@@ -46,35 +46,36 @@ impl Engaged<'_> {
     /// The call has been trying to get through `since` then.
     pub(crate) fn ask(
         &mut self,
+        place: Place,
         queued: Option<Queued>,
         ask: &Ask<'_>,
         since: Duration,
         now: Duration,
     ) -> Answer {
         let is_new = queued.is_none();
-        let mut queued = queued.unwrap_or_else(|| Queued {
-            place: self.state.queue.next_place(),
+        let mut queued = queued.unwrap_or(Queued {
             since: now,
             hoped: None,
         });
-        let prospect = self.prospect(queued.place, is_new, ask, since, now);
+        let prospect = self.prospect(place, is_new, ask, since, now);
         let goes = prospect.is_head && prospect.next_turn == now;
-        let stop = self.stop(queued.place, &prospect, ask, now);
+        let stop = self.stop(place, &prospect, ask, now);
         if goes || stop.is_some() {
-            self.state.queue.leave(queued.place, self.wakers);
+            let cost = stop.is_none().then_some(ask.cost());
+            self.state.queue.leave(place, cost, self.wakers);
             (self.state.fleet.iter_mut().filter(|_| stop.is_some())).for_each(|it| it.refresh());
             return stop.map_or_else(|| self.go(), Answer::Stop);
         }
 
-        let due = self.next_asking(&mut queued, &prospect, ask, now);
+        let due = self.next_asking(place, &mut queued, &prospect, ask, now);
         let waiter = Waiter {
             waker: ask.waker(),
-            cost: ask.cost(),
+            want: prospect.want,
             deadline: prospect.deadline,
             is_watched: ask.is_watched(),
             due: Some(due),
         };
-        self.state.queue.stand(queued.place, waiter, self.wakers);
+        self.state.queue.stand(place, waiter, self.wakers);
         let is_imminent = (self.state.fleet.as_ref()).is_some_and(|it| it.asks_at_once(now));
         let admission = Admission::Queue {
             expected: (prospect.expected > now || is_imminent).then(|| prospect.expected - now),
@@ -96,33 +97,34 @@ impl Engaged<'_> {
         since: Duration,
         now: Duration,
     ) -> Prospect {
-        let (queue, cost) = (&self.state.queue, ask.cost());
+        let (queue, want) = (&self.state.queue, self.state.queue.want_of(ask));
         let mut before = queue.before(place);
-        let head = queue.head_cost().filter(|_| before != Usage::NONE);
-        let mut next_turn = self.turn(Usage::NONE, head.unwrap_or(cost)).max(now);
+        let head = queue.head().filter(|_| before != Usage::NONE);
+        let mut next_turn = self.turn(Usage::NONE, head.unwrap_or(want)).max(now);
         let mut grace = None;
         if head.is_none() {
             self.state.queue.head_asked();
-        } else if next_turn == now && is_new && self.turn(before, cost) <= now {
+        } else if next_turn == now && is_new && self.turn(before, want) <= now {
             // With a permit for each, waiting for them to wake would only keep the queue going.
             before = Usage::NONE;
         } else if next_turn == now {
             grace = self.state.queue.grace(place, now, self.wakers);
             if grace.is_none() {
-                (before, next_turn) = (Usage::NONE, self.turn(Usage::NONE, cost).max(now));
+                (before, next_turn) = (Usage::NONE, self.turn(Usage::NONE, want).max(now));
             }
         }
         let is_head = before == Usage::NONE;
         let expected = match next_turn {
-            Duration::MAX => self.expected(before, cost, now),
+            Duration::MAX => self.expected(before, want, now),
             _ if is_head && next_turn == now => now,
-            _ => self.expected(before, cost, now).max(next_turn),
+            _ => self.expected(before, want, now).max(next_turn),
         };
         let deadline = ask.time_left().map(|left| now.saturating_add(left));
         let waited = now.saturating_sub(since);
         let patience = (ask.max_retries().filter(|_| deadline.is_none()))
             .and_then(|retries| self.state.limiter.patience_left(waited, retries));
         Prospect {
+            want,
             is_new,
             is_head,
             next_turn,
@@ -177,6 +179,7 @@ impl Engaged<'_> {
     /// When it asks again, unless it is woken first.
     fn next_asking(
         &self,
+        place: Place,
         queued: &mut Queued,
         it: &Prospect,
         ask: &Ask<'_>,
@@ -192,7 +195,7 @@ impl Engaged<'_> {
                 let from = Some(it.next_turn).filter(|turn| *turn < Duration::MAX);
                 let rest = it.expected.saturating_sub(from.unwrap_or(now)).max(overdue);
                 let waited = now.saturating_sub(queued.since);
-                let look_in = self.state.queue.look_in(queued.place, rest, waited);
+                let look_in = self.state.queue.look_in(place, rest, waited);
                 from.unwrap_or(now).saturating_add(look_in)
             }
         };

@@ -7,8 +7,10 @@ use backoff_core::gate::{Admission, Ask, Gate, Outcome, Permit, Quota, Report};
 
 use crate::Throttle;
 use crate::admission::{Answer, Queued};
+use crate::queue::Place;
 use crate::state::{Engaged, Stamp, is_rejection};
 use crate::traffic::Ticket;
+use crate::usage::Usage;
 
 /// How long a permit that was not used stays good.
 const PERMIT_LASTS: Duration = Duration::from_secs(1);
@@ -17,6 +19,8 @@ const PERMIT_LASTS: Duration = Duration::from_secs(1);
 #[derive(Clone, Debug, Default)]
 pub struct ThrottlePass {
     standing: Standing,
+    /// It has one once it has asked an engaged throttle.
+    place: Option<Place>,
     /// Whether its latest attempt was rejected.
     was_rejected: bool,
     /// When it first asked an engaged throttle, since it last got past the server's limit.
@@ -82,8 +86,10 @@ impl Gate for Throttle {
 
     fn leave(&self, pass: &mut ThrottlePass) {
         match std::mem::take(&mut pass.standing) {
-            Standing::Queued(it) => self.change(|at| at.state.queue.leave(it.place, at.wakers)),
-            Standing::Kept(cost, stamp) => self.change(|it| it.give_back(cost, stamp)),
+            Standing::Queued(_) => self.change(|it| {
+                (pass.place).inspect(|place| it.state.queue.leave(*place, None, it.wakers));
+            }),
+            Standing::Kept(cost, stamp) => self.change(|it| it.give_back(Usage::of(cost), stamp)),
             other => pass.standing = other,
         }
     }
@@ -118,16 +124,21 @@ impl Throttle {
             let now = reading.saturating_add(pass.behind);
             it.saw(now);
             let since = *pass.since.get_or_insert(now);
+            // While nothing is accepted, one call must not spend all its attempts as the probes.
+            if matches!(pass.standing, Standing::Outside) && it.state.limiter.is_probing() {
+                pass.place = None;
+            }
+            let place = *(pass.place).get_or_insert_with(|| it.state.queue.next_place(ask));
             let answer = match pass.standing {
-                Standing::Queued(queued) => it.ask(Some(queued), ask, since, now),
+                Standing::Queued(queued) => it.ask(place, Some(queued), ask, since, now),
                 Standing::Kept(cost, stamp) => {
-                    it.give_back(cost, stamp);
+                    it.give_back(Usage::of(cost), stamp);
                     match it.is_still_good(stamp) {
                         true => Answer::Go,
-                        false => it.ask(None, ask, since, now),
+                        false => it.ask(place, None, ask, since, now),
                     }
                 }
-                _ => it.ask(None, ask, since, now),
+                _ => it.ask(place, None, ask, since, now),
             };
             let admission;
             (pass.standing, admission) = match answer {
@@ -159,6 +170,12 @@ impl Throttle {
         self.change(|it| {
             ticket.inspect(|ticket| it.traffic.end(ticket, outcome == Outcome::Succeeded));
             it.saw(now.unwrap_or_default().saturating_add(pass.behind));
+            if let (Some(ticket), Some(stamp), Some(place), Some(actual)) =
+                (ticket, stamp, pass.place, report.actual_cost())
+            {
+                it.state.queue.correct(place, ticket.cost, actual);
+                it.correct(ticket.cost, actual, stamp);
+            }
             it.ended(ticket, stamp, outcome);
         });
     }

@@ -22,6 +22,8 @@
 
 mod admission;
 mod call_time;
+#[cfg(feature = "serde")]
+mod config;
 pub mod fleet;
 mod gate;
 mod keyed;

@@ -37,7 +37,7 @@ pub(crate) const fn check_running(attempts: usize) -> Result<(), GateError> {
     GateError::unless(&[(attempts > 0, "a throttle's `max_running` must not be zero")])
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Limits {
     pub(crate) requests: Allowances,
@@ -49,7 +49,7 @@ pub(crate) struct Limits {
 pub(crate) type Allowances = [Option<Allowance>; 4];
 
 /// At most `amount` in any `period`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Allowance {
     pub(crate) amount: u64,

@@ -9,7 +9,7 @@ use crate::call_time::CallTime;
 use crate::fleet::Membership;
 use crate::limiter::{Acceptance, Limiter, News, Reading, Rejection};
 use crate::limits::Limits;
-use crate::queue::{Queue, Wakers};
+use crate::queue::{Queue, Wakers, Want};
 use crate::refusals::Refusals;
 use crate::seconds::{after, between};
 use crate::traffic::{Ticket, Traffic};
@@ -25,8 +25,8 @@ pub(crate) struct State {
     pub(crate) call_time: CallTime,
     pub(crate) refusals: Refusals,
     pub(crate) fleet: Option<Box<Membership>>,
-    /// Those that were given since it was built, in place of the builder's.
-    pub(crate) limits: Option<Limits>,
+    /// Those of `set_limits`, here or elsewhere in its fleet.
+    pub(crate) changed_limits: Option<Limits>,
     /// The latest time that any caller has read.
     pub(crate) latest: Duration,
 }
@@ -76,8 +76,8 @@ impl Engaged<'_> {
         }
     }
 
-    /// When an attempt of this cost may begin after `before`, if there is no news first.
-    pub(crate) fn turn(&self, before: Usage, cost: u64) -> Duration {
+    /// When an attempt may begin after `before`, if there is no news first.
+    pub(crate) fn turn(&self, before: Usage, want @ Want { cost, .. }: Want) -> Duration {
         let (limiter, in_flight) = (&self.state.limiter, self.traffic.in_flight());
         if !self.has_slot(before.requests) {
             return Duration::MAX;
@@ -85,7 +85,10 @@ impl Engaged<'_> {
         let leased = (self.state.fleet.as_ref()).and_then(|it| it.turn(limiter, before, cost));
         match leased {
             Some(leased) => leased.max(self.after(limiter.sure_wait(cost, 0))),
-            None => self.after(limiter.wait(before, cost, self.in_flight_for_law(in_flight))),
+            None => {
+                let wait = limiter.wait(before, cost, self.in_flight_for_law(in_flight));
+                self.after(wait.max(limiter.spread(before, want)))
+            }
         }
     }
 
@@ -100,11 +103,12 @@ impl Engaged<'_> {
         (times.into_iter().flatten()).fold(self.after(limiter.recheck()), Duration::min)
     }
 
-    /// When a caller of this cost can expect to go, after `before`.
-    pub(crate) fn expected(&self, before: Usage, cost: u64, now: Duration) -> Duration {
+    /// When a caller can expect to go, after `before`.
+    pub(crate) fn expected(&self, before: Usage, want: Want, now: Duration) -> Duration {
         let (state, in_flight) = (&*self.state, self.traffic.in_flight());
         let all = state.fleet.as_ref().map_or(before, |it| it.ahead(before));
-        let paced = self.after(state.limiter.forecast(all, cost, in_flight));
+        let forecast = state.limiter.forecast(all, want.cost, in_flight);
+        let paced = self.after(forecast.max(state.limiter.spread(all, want)));
         let slot = self.slots().map(|most| {
             let to_end = (in_flight + before.requests + 1).saturating_sub(most);
             after(now, state.call_time.usual() * to_end as f64 / most as f64)
@@ -131,9 +135,25 @@ impl Engaged<'_> {
         (ticket, Stamp { at, cuts })
     }
 
-    /// The server never saw an attempt that had its permit.
-    pub(crate) fn give_back(&mut self, cost: u64, stamp: Stamp) {
-        let (state, usage) = (&mut *self.state, Usage::of(cost));
+    /// Counts what an attempt really cost, in place of its estimate.
+    pub(crate) fn correct(&mut self, estimate: u64, actual: u64, stamp: Stamp) {
+        let Some(owed) = actual.checked_sub(estimate).map(Usage::only_cost) else {
+            return self.give_back(Usage::only_cost(estimate - actual), stamp);
+        };
+        self.state.limiter.take(owed, Duration::ZERO);
+        (self.state.fleet.iter_mut()).for_each(|it| it.owe(owed));
+    }
+
+    /// Replaces the known limits.
+    pub(crate) fn set_limits(&mut self, limits: Limits) {
+        (self.limits, self.state.changed_limits) = (limits, Some(limits));
+        self.state.limiter.windows.replace(&limits);
+        (self.state.fleet.iter_mut()).for_each(|it| it.change_limits());
+    }
+
+    /// An attempt that had its permit did not use this much of it.
+    pub(crate) fn give_back(&mut self, usage: Usage, stamp: Stamp) {
+        let state = &mut *self.state;
         let ago = state.latest.saturating_sub(stamp.at);
         state.limiter.give_back(usage, ago);
         (state.fleet.iter_mut()).for_each(|it| it.give_back(usage, stamp.at));
@@ -193,7 +213,7 @@ impl Engaged<'_> {
         change(self.state);
         let after = delays(self.state);
         if after.0 > before.0 || after.1 > before.1 {
-            let end = self.expected(self.state.queue.usage(), 0, now);
+            let end = self.expected(self.state.queue.usage(), Want::default(), now);
             self.state.queue.wake_watched(end, now, self.wakers);
         }
     }
@@ -202,11 +222,11 @@ impl Engaged<'_> {
     pub(crate) fn settle(&mut self) -> bool {
         self.ring_for_exchange();
         let state = &mut *self.state;
-        let Some(cost) = state.queue.head_cost() else {
+        let Some(head) = state.queue.head() else {
             state.refusals = Refusals::new();
             return !(state.limiter.is_idle() && state.fleet.is_none() && self.limits.are_none());
         };
-        let times = [self.turn(Usage::NONE, cost), self.recheck()];
+        let times = [self.turn(Usage::NONE, head), self.recheck()];
         let [turn, recheck] = times.map(|time| time.max(self.state.latest));
         self.state.queue.wake_front(turn, recheck, self.wakers);
         true

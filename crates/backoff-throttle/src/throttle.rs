@@ -8,7 +8,7 @@ use backoff_core::{Clock, GateError};
 
 use crate::fleet::KeepAlive;
 use crate::limits::{self, Limits};
-use crate::queue::Wakers;
+use crate::queue::{Wakers, Want};
 use crate::state::{Engaged, State};
 use crate::traffic::Traffic;
 use crate::usage::Unit;
@@ -16,7 +16,7 @@ use crate::usage::Unit;
 /// Makes callers that share a rate limit wait together, and return at a pace the server accepts.
 ///
 /// Unless it is given a limit, a quota or a hold, it does nothing until an attempt fails with
-/// [`Reason::RateLimited`](backoff_core::Reason). Callers then go in the order they came, at about the
+/// [`Reason::RateLimited`](backoff_core::Reason). Callers then go by priority, tenant and order of coming, at about the
 /// rate that the server accepts, in requests, in their `.cost`, or in how many run at once. While
 /// nothing is accepted, everyone waits for the server's hint, up to the `max_retry_after` of the call
 /// that got it. When the rejections end, the pace rises until it is no limit, and after two quiet
@@ -145,6 +145,24 @@ impl Throttle {
         limits::check_running(attempts).map(|()| self.max_running(attempts))
     }
 
+    /// Replaces all its known limits with those that `other` was built with, while it is in use.
+    ///
+    /// What was spent stays spent, and what it has learned is kept. In a fleet, the change reaches every
+    /// process whose throttle was built with the same limits as this one.
+    ///
+    /// ```
+    /// use backoff_throttle::Throttle;
+    /// use std::time::Duration;
+    ///
+    /// static THROTTLE: Throttle = Throttle::new().max_requests(100, Duration::from_secs(10));
+    ///
+    /// THROTTLE.set_limits(&Throttle::new().max_requests(50, Duration::from_secs(10)));
+    /// assert_eq!(THROTTLE.pace(), Some(5.0));
+    /// ```
+    pub fn set_limits(&self, other: &Self) {
+        self.change(|it| it.set_limits(other.limits));
+    }
+
     /// Holds every caller until their clock reads `until`, and paces their return.
     ///
     /// The std adapters' clock is [`StdClock`](backoff_core::StdClock). This hold is never shortened, and
@@ -205,7 +223,11 @@ impl Throttle {
         let now = clock.now();
         self.read(|it| {
             it.saw(now);
-            it.expected(it.state.queue.usage(), cost, now) - now
+            let want = Want {
+                cost,
+                ..Want::default()
+            };
+            it.expected(it.state.queue.usage(), want, now) - now
         })
     }
 
@@ -267,7 +289,10 @@ impl Throttle {
         let (shared, mut wakers) = (self.shared(), Wakers::default());
         let mut state = shared.state.lock().unwrap_or_else(PoisonError::into_inner);
         let mut engaged = Engaged {
-            limits: state.limits.unwrap_or(self.limits),
+            limits: (state
+                .changed_limits
+                .or(state.fleet.as_ref().map(|it| it.built)))
+            .unwrap_or(self.limits),
             state: &mut state,
             traffic: &shared.traffic,
             wakers: &mut wakers,

@@ -24,6 +24,12 @@ impl Usage {
         Self { requests: 1, cost }
     }
 
+    /// The difference between an attempt's estimated and actual cost. It concerns only the known limits:
+    /// the server counts its quotas itself, and the law learns in estimates.
+    pub(crate) const fn only_cost(cost: u64) -> Self {
+        Self { requests: 0, cost }
+    }
+
     pub(crate) const fn get(self, unit: Unit) -> u64 {
         match unit {
             Unit::Requests => self.requests,

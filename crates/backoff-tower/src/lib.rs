@@ -6,7 +6,9 @@
 //! | [`RetryLayer::http`] | hyper's client, or any service of `http::Request`s |
 //! | [`RetryLayer::grpc`] | a tonic `Channel` |
 //!
-//! Each takes a [`Policy`], or [`Settings`] with their gates, timeouts and hooks.
+//! Each takes a [`Policy`], or [`Settings`] with their gates, timeouts and hooks. `Settings` in the
+//! extensions of an HTTP or gRPC request add their options to that call, such as its `.priority`,
+//! `.tenant`, `.cost` or `.timeout_at`. Their policy is not used.
 //!
 //! ```no_run
 //! use backoff_tower::{Policy, RetryLayer};
@@ -50,6 +52,8 @@ mod started;
 
 #[doc(inline)]
 pub use backoff_core::common::*;
+#[cfg(feature = "llm")]
+pub use backoff_llm::tokens_used;
 pub use backoff_tokio::{Throttle, Throttles};
 pub use error::{Interrupted, classify_chain};
 #[cfg(feature = "grpc")]

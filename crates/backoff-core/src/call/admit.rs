@@ -31,7 +31,7 @@ impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
     ///
     /// The caller waits for one of those at a time, and asks that one first. So it holds no capacity
     /// in a gate's queue, and its permits date from the moment that the attempt is sent.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn admit(
         &mut self,
         waker: &dyn Fn() -> Waker,
@@ -40,12 +40,15 @@ impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
         if self.timeout_left() == Some(Duration::ZERO) && self.state.stage != Stage::Confirmation {
             return Err(Stop::Deadline);
         }
+        if self.is_retry() && self.state.options.is_draining(None) {
+            return Err(Stop::Draining);
+        }
         self.state.options.observe(Step::Ask, self.clock);
         // A plain call's only gate is a budget, which has had its say in `decide`.
         let can_queue = self.state.output.detailed(Seal).is_some();
         let was_queued = can_queue && self.state.stage == Stage::Gate;
         if !was_queued && !can_send() {
-            return Ok(self.await_operation());
+            return self.await_operation(waker);
         }
         if can_queue && self.state.awaits_operation() {
             // Any permits that it got before this wait are old by now.
@@ -54,11 +57,11 @@ impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
         let ask = self.ask(waker);
         let admission = self.gates().admit(&ask);
         if can_queue && !admission.is_go() {
-            return self.queue(admission, ask.time_left).map(Turn::Wait);
+            return self.queue(admission, ask.time_left, waker).map(Turn::Wait);
         }
         if was_queued && !can_send() {
             self.gates().each(|gate| gate.set_aside());
-            return Ok(self.await_operation());
+            return self.await_operation(waker);
         }
         let target = match admission {
             Admission::GoTo(target) => Some(target),
@@ -66,16 +69,18 @@ impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
         };
         let flight = self.begin_attempt(target);
         let attempt = self.attempt_with(&flight, ask.time_left);
+        self.announce_admitted(attempt);
         Ok(Turn::Go(attempt, flight))
     }
 
     /// Only the loop form calls this itself, for an attempt that does not ask the gates.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn begin_attempt(&mut self, target: Option<u16>) -> InFlight {
         self.state.stage = Stage::Nothing;
         self.announce(Step::Attempt);
         let limits = self.limits();
-        let is_timed = limits.attempt_timeout.or(limits.reset_after).is_some();
+        let is_timed = limits.attempt_timeout.or(limits.reset_after).is_some()
+            || (limits.is_metered && target.is_some());
         InFlight::new(
             if is_timed {
                 self.clock.now()
@@ -92,6 +97,7 @@ impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
         &mut self,
         admission: Admission,
         left: Option<Duration>,
+        waker: &dyn Fn() -> Waker,
     ) -> Result<Option<Duration>, Stop> {
         let is_new = core::mem::replace(&mut self.state.stage, Stage::Gate) != Stage::Gate;
         let (at_least, expected, ask_in) = match admission {
@@ -100,6 +106,7 @@ impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
             Admission::Queue { expected, ask_in } => (Duration::ZERO, expected, ask_in),
             Admission::Go | Admission::GoTo(_) => (Duration::ZERO, None, Some(Duration::ZERO)),
         };
+        self.may_wait(waker)?;
         ends_in_time(at_least, left)?;
         if let Some(detail) = self.state.output.detail(Seal) {
             let end = expected.map(|wait| nanos::add(self.clock.now(), wait));
@@ -119,17 +126,27 @@ impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
 
     /// The operation cannot send yet. The call may wait for as long as an attempt could take.
     #[cold]
-    fn await_operation(&mut self) -> Turn {
+    fn await_operation(&mut self, waker: &dyn Fn() -> Waker) -> Result<Turn, Stop> {
+        self.may_wait(waker)?;
         let is_new =
             core::mem::replace(&mut self.state.stage, Stage::Operation) != Stage::Operation;
         let Some(detail) = self.state.output.detail(Seal) else {
-            return Turn::Wait(None);
+            return Ok(Turn::Wait(None));
         };
         if is_new {
             detail.unready_since = self.clock.now();
         }
         let unsent = InFlight::new(detail.unready_since, None);
-        Turn::Wait(self.next_expiry(&unsent, None).map(|(left, _)| left))
+        Ok(Turn::Wait(
+            self.next_expiry(&unsent, None).map(|(left, _)| left),
+        ))
+    }
+
+    fn may_wait(&mut self, waker: &dyn Fn() -> Waker) -> Result<(), Stop> {
+        match self.state.options.is_draining(Some(waker)) {
+            true => Err(Stop::Draining),
+            false => Ok(()),
+        }
     }
 
     /// The caller no longer waits at a gate, though it may ask again.

@@ -20,7 +20,7 @@ const HASTY_RESET: Duration = Duration::from_millis(100);
 
 impl<C: Clock, E, O: Options<E>, M: Output<E>> Live<'_, C, E, O, M> {
     /// The retry to make after a failure with what is left of its wait, or the error to return.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn decide(&mut self, judged: Judged<E>) -> Result<(Retry, Duration), M::Error> {
         if let Some(detail) = self.state.output.detail(Seal) {
             detail.count(judged.skipped.saturating_add(1), judged.verdict);
@@ -49,7 +49,7 @@ impl<C: Clock, E, O: Options<E>, M: Output<E>> Live<'_, C, E, O, M> {
     }
 
     /// Every rule that a retry must pass, in order.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn plan(&mut self, judged: &Judged<E>) -> Result<(Retry, WaitCause), Stop> {
         judged.veto.map_or(Ok(()), Err)?;
         self.state.retries = self.state.retries.saturating_add(judged.skipped);
@@ -81,6 +81,9 @@ impl<C: Clock, E, O: Options<E>, M: Output<E>> Live<'_, C, E, O, M> {
             }
             plan => plan?,
         };
+        if self.state.options.is_draining(None) {
+            return Err(Stop::Draining);
+        }
         let retry = plan.draw(&mut tally, || self.state.options.draw());
 
         // A gate may send the retry elsewhere, where neither that wait nor the hint holds.
@@ -114,7 +117,7 @@ impl<C: Clock, E, O: Options<E>, M: Output<E>> Live<'_, C, E, O, M> {
 
     /// Restarts the count and the deadline if the attempt did well enough before it failed.
     /// Returns the shortest wait that may follow.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn reset_if_earned(&mut self, judged: &Judged<E>) -> Duration {
         // Each condition that the caller set must hold, and at least one must be set.
         let ((Some(true), Some(true) | None) | (None, Some(true))) =

@@ -2,6 +2,7 @@
 
 use core::time::Duration;
 
+use super::attempt::Attempt;
 use crate::failure::{Reason, Stop};
 use crate::gate::Outcome;
 use crate::policy::Retry;
@@ -9,7 +10,7 @@ use crate::policy::decision::Tally;
 
 /// What has just happened in a call, in the order that it can.
 #[cfg_attr(
-    not(feature = "metrics"),
+    not(all(feature = "metrics", feature = "tracing")),
     allow(dead_code, reason = "some is only logged or metered")
 )]
 pub(crate) enum Step<'a, E> {
@@ -24,7 +25,11 @@ pub(crate) enum Step<'a, E> {
     /// A wait is about to begin, or has grown.
     Wait(Waiting),
     Attempt,
+    /// For `.logged`: an attempt has passed the gates, for the target of this name if one was chosen.
+    Admitted(Attempt, Option<&'a str>),
     Outcome(Outcome),
+    /// For `.metered`: an attempt at the target of this name ended so, after this long.
+    AtTarget(&'a str, Outcome, Duration),
     /// The count starts again.
     Reset,
     /// The policy that this reason has to itself allowed a retry, and this is now its count.
@@ -40,8 +45,8 @@ pub(crate) enum Step<'a, E> {
         stop: Option<Stop>,
         error: Option<&'a E>,
     },
-    /// The state of the gates after another step, for `.metered`.
-    Gauges(&'a [(&'static str, f64)]),
+    /// For `.metered`: the name and value of a gauge, which may be of a target's gate.
+    Gauge(Option<&'a str>, &'static str, f64),
 }
 
 #[cfg(feature = "std")]
@@ -62,6 +67,8 @@ impl<'a, E> Step<'a, E> {
             Self::Wait(waiting) => Step::Wait(waiting),
             Self::Attempt => Step::Attempt,
             Self::Outcome(outcome) => Step::Outcome(outcome),
+            Self::Admitted(attempt, target) => Step::Admitted(attempt, target),
+            Self::AtTarget(target, outcome, took) => Step::AtTarget(target, outcome, took),
             Self::Reset => Step::Reset,
             Self::Counted(reason, tally) => Step::Counted(reason, tally),
             Self::Retry {
@@ -77,7 +84,7 @@ impl<'a, E> Step<'a, E> {
                 stop,
                 error: show(error),
             },
-            Self::Gauges(gauges) => Step::Gauges(gauges),
+            Self::Gauge(target, name, value) => Step::Gauge(target, name, value),
         }
     }
 }

@@ -21,7 +21,7 @@ pub(crate) struct InFlight {
 }
 
 impl InFlight {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn new(began: Duration, target: Option<u16>) -> Self {
         Self {
             began_secs: began.as_secs(),
@@ -32,12 +32,12 @@ impl InFlight {
     }
 
     /// It is zero unless an option needed to know.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) const fn began(&self) -> Duration {
         nanos::join(self.began_secs, self.began_nanos)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn target(&self) -> Option<u16> {
         self.target.map(|target| target.get() - 1)
     }

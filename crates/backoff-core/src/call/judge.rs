@@ -23,7 +23,9 @@ pub(crate) enum Failure<E> {
     /// Its time passed before the operation could send it.
     NotSent,
     /// It gave a value that `.until` did not accept.
-    NotReady,
+    NotReady {
+        actual_cost: Option<u64>,
+    },
 }
 
 /// What a failure means, which is all that a decision needs of it.
@@ -57,9 +59,12 @@ impl<E> Judged<E> {
 
 impl<C: Clock, E, O: Options<E>, M: Output<E>> Live<'_, C, E, O, M> {
     /// Gives a failure its verdict, and reports it. There is no `flight` if the attempt never began.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn judge(&mut self, flight: Option<InFlight>, failure: Failure<E>) -> Judged<E> {
-        let is_polling = matches!(failure, Failure::NotReady);
+        let (is_polling, actual_cost) = match failure {
+            Failure::NotReady { actual_cost } => (true, actual_cost),
+            _ => (false, None),
+        };
         let has_timed_out = matches!(failure, Failure::TimedOut { .. });
         let silence = match failure {
             Failure::TimedOut { silence } => silence,
@@ -79,7 +84,7 @@ impl<C: Clock, E, O: Options<E>, M: Output<E>> Live<'_, C, E, O, M> {
             false => Outcome::Failed(verdict).with_hint_at_most(longest_hint),
         };
         let healthy = self.was_healthy(&flight, silence);
-        self.report(outcome);
+        self.report(&flight, outcome, actual_cost);
         Judged {
             verdict: self.guarded(&flight, verdict),
             reason: verdict.reason(),
@@ -95,7 +100,7 @@ impl<C: Clock, E, O: Options<E>, M: Output<E>> Live<'_, C, E, O, M> {
     }
 
     /// The failure's error, which an option may supply, and what that means.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn classify(
         &mut self,
         flight: &InFlight,
@@ -108,7 +113,7 @@ impl<C: Clock, E, O: Options<E>, M: Output<E>> Live<'_, C, E, O, M> {
             #[cfg(feature = "stream")]
             Failure::Cut => (None, Reason::StreamIncomplete),
             Failure::TimedOut { .. } | Failure::NotSent => (None, Reason::Timeout),
-            Failure::NotReady => return (None, Verdict::PERMANENT),
+            Failure::NotReady { .. } => return (None, Verdict::PERMANENT),
         };
         let mut failed = Failed {
             target: flight.target(),
@@ -126,7 +131,7 @@ impl<C: Clock, E, O: Options<E>, M: Output<E>> Live<'_, C, E, O, M> {
     }
 
     /// Guards only narrow: the main policy's, that of the reason's own policy, and the attempt's.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn guarded(&self, flight: &InFlight, verdict: Verdict) -> Verdict {
         let limits = self.limits_for(verdict.guarded_reason());
         let main = limits.policy.map_or(Reasons::ALL, |policy| policy.only);
@@ -136,7 +141,7 @@ impl<C: Clock, E, O: Options<E>, M: Output<E>> Live<'_, C, E, O, M> {
 
     /// Whether the attempt, less the `silence` that ended it, lasted as long as `.reset_after`
     /// asks. `None` without that option.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn was_healthy(&self, flight: &InFlight, silence: Option<Duration>) -> Option<bool> {
         let healthy = self.limits().reset_after?;
         let elapsed = nanos::sub(self.clock.now(), flight.began());

@@ -12,7 +12,7 @@ use crate::time::Clock;
 
 impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
     /// Begins a call that is new, or has been cleared.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn begin(&mut self) {
         self.state.options.observe(Step::Begin, self.clock);
         let limits = self.limits();
@@ -44,18 +44,16 @@ impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
     }
 
     /// Tells the gates and the observers how an attempt ended.
-    #[inline(always)]
-    pub(super) fn report(&mut self, outcome: Outcome) {
-        let report = Report::new(outcome, Some(self.clock));
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn report(&mut self, flight: &InFlight, outcome: Outcome, actual_cost: Option<u64>) {
+        let report = Report::new(outcome, Some(self.clock)).with_actual_cost(actual_cost);
         self.gates().end(&report);
-        self.state
-            .options
-            .observe(Step::Outcome(outcome), self.clock);
+        self.announce_outcome(flight, outcome);
     }
 
-    #[inline(always)]
-    pub(crate) fn succeed(&mut self) {
-        self.report(Outcome::Succeeded);
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn succeed(&mut self, flight: &InFlight, actual_cost: Option<u64>) {
+        self.report(flight, Outcome::Succeeded, actual_cost);
         let (stop, error) = (None, None);
         self.announce(Step::End { stop, error });
     }
@@ -81,12 +79,12 @@ impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
             if let Some(detail) = self.state.output.detail(Seal) {
                 detail.count(1, verdict);
             }
-            self.report(Outcome::Abandoned(Some(stop)));
+            self.report(&flight, Outcome::Abandoned(Some(stop)), None);
         }
         self.end(stop, None)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn end(&mut self, stop: Stop, error: Option<E>) -> M::Error {
         self.state.stage = Stage::Nothing;
         self.gates().each(|gate| gate.leave());

@@ -9,9 +9,11 @@
 //!
 //! `state` has the `Call`. Its steps are in `admit`, `judge` and `decide`, and `lifecycle` has its
 //! start and its ends. The forms in `drive` make the attempts and do the waiting. The steps are
-//! always inlined, so that all that a call's options leave unused is folded away.
+//! inlined, so that all that a call's options leave unused is folded away. A debug build folds nothing,
+//! and would only take a third longer to compile, so there they are not.
 
 mod admit;
+mod announce;
 mod attempt;
 mod decide;
 mod event;

@@ -26,20 +26,20 @@ impl<E, O: CallOption<E> + Classifies<E> + Draws> Options<E> for O {}
 /// One option, or a policy with all its options. Most need one method.
 pub(crate) trait CallOption<E> {
     /// Sets its values. The options do so in order, so a later one replaces an earlier.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn limit<'a>(&'a self, _limits: &mut Limits<'a>) {}
 
     /// Shows its gate to `visit`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn visit_gates(&mut self, _later: Later<'_>, _visit: Visit<'_>) {}
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn has_gate(&self, _id: GateId) -> bool {
         false
     }
 
     /// The clock is passed, not the time, so that it is read only by those that need it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn observe(&mut self, _step: Step<'_, E>, _clock: &dyn Clock) {}
 
     /// Whether the schedule's wait should end now. If not, `waker` is woken when it should.
@@ -47,8 +47,14 @@ pub(crate) trait CallOption<E> {
         false
     }
 
+    /// Whether the call may no longer wait or be retried. If it may, `waker` is woken when that ends.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn is_draining(&mut self, _waker: Option<&dyn Fn() -> Waker>) -> bool {
+        false
+    }
+
     /// Supplies or changes a failed attempt's error, before it is classified.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn amend(&mut self, _failed: &mut Failed<'_, E>) {}
 }
 

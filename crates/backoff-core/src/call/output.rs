@@ -33,17 +33,17 @@ pub struct Plain(pub(crate) ());
 impl<E> Output<E> for Plain {
     type Error = E;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn detail(&mut self, _: Seal) -> Option<&mut Detailed<E>> {
         None
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn detailed(&self, _: Seal) -> Option<&Detailed<E>> {
         None
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn finish(&mut self, _: Seal, _: Stop, error: Option<E>) -> E {
         error.expect("a plain call ends only on a fresh error")
     }
@@ -114,7 +114,9 @@ impl<E> Output<E> for Detailed<E> {
     fn finish(&mut self, _: Seal, stop: Stop, error: Option<E>) -> Stopped<E> {
         self.keep(error);
         let repeat = match (stop, self.verdict.repeat()) {
-            (Stop::Cancelled | Stop::Committed, _) | (_, Repeat::Never) => Repeat::Never,
+            (Stop::Cancelled | Stop::Draining | Stop::Committed, _) | (_, Repeat::Never) => {
+                Repeat::Never
+            }
             _ => Repeat::Elsewhere,
         };
         Stopped {

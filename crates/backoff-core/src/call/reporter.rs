@@ -33,7 +33,7 @@ pub trait AttemptFuture {
 impl<F: Future> AttemptFuture for F {
     type Output = F::Output;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn poll_attempt(
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -48,6 +48,7 @@ pub struct Reporter<'a> {
     gates: Composed<&'a mut dyn FnMut(Later<'_>, Visit<'_>)>,
     flight: &'a mut InFlight,
     clock: &'a dyn Clock,
+    actual_cost: Option<u64>,
     #[cfg(feature = "std")]
     longest_hint: Option<core::time::Duration>,
 }
@@ -61,6 +62,11 @@ impl Reporter<'_> {
         }
     }
 
+    /// Says what an attempt that is about to succeed really cost.
+    pub const fn actual_cost(&mut self, cost: Option<u64>) {
+        self.actual_cost = cost;
+    }
+
     /// Adds the `only` and `except` of `policy` to the call's own, for this attempt.
     pub const fn guard(&mut self, policy: &Policy) {
         self.flight.forbidden = self.flight.forbidden.or(Reasons::ALL.without(policy.only));
@@ -71,7 +77,7 @@ impl Reporter<'_> {
     #[cfg(feature = "std")]
     pub fn detach(&mut self) -> Permit {
         let mut permit = Permit::default();
-        permit.longest_hint = self.longest_hint;
+        (permit.longest_hint, permit.actual_cost) = (self.longest_hint, self.actual_cost);
         self.flight.is_committed = true;
         self.gates.each(|gate| {
             gate.commit(self.clock);
@@ -84,12 +90,14 @@ impl Reporter<'_> {
 opaque_debug!(Reporter<'_>);
 
 impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
-    #[inline(always)]
+    /// Its result comes with the actual cost that it reported, if any.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn poll_attempt<F: AttemptFuture>(
         &mut self,
         (attempt, flight): (Pin<&mut F>, &mut InFlight),
         cx: &mut Context<'_>,
-    ) -> Poll<F::Output> {
+    ) -> Poll<(F::Output, Option<u64>)> {
+        let _entered = self.enter();
         #[cfg(feature = "std")]
         let longest_hint = self.limits().longest_hint();
         let mut each =
@@ -100,7 +108,8 @@ impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
             gates: Composed::new(&mut each),
             flight,
             clock: self.clock,
+            actual_cost: None,
         };
-        attempt.poll_attempt(cx, reporter)
+        (attempt.poll_attempt(cx, reporter)).map(|result| (result, reporter.actual_cost))
     }
 }

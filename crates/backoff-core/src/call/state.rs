@@ -5,7 +5,6 @@ use core::ops::Deref;
 use core::task::Waker;
 use core::time::Duration;
 
-use super::event::Step;
 use super::limits::Limits;
 use super::option::CallOption;
 use crate::failure::Reason;
@@ -71,12 +70,12 @@ impl<O, M> State<O, M> {
         self.stage == Stage::Operation
     }
 
-    /// Whether `.wake_on` ends the wait for a retry. If not, `waker` is woken when it does.
+    /// Whether a signal ends the wait for a retry. If not, `waker` is woken when one does.
     pub(crate) fn is_woken<E>(&mut self, waker: &Waker) -> bool
     where
         O: CallOption<E>,
     {
-        self.options.is_woken(waker)
+        self.options.is_draining(Some(&|| waker.clone())) || self.options.is_woken(waker)
     }
 }
 
@@ -84,7 +83,7 @@ impl<'c, S, C, E, O: CallOption<E>, M> Call<'c, S, C, E>
 where
     S: Deref<Target = State<O, M>>,
 {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) const fn new(state: S, clock: &'c C) -> Self {
         let error = PhantomData;
         Self {
@@ -94,7 +93,7 @@ where
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn limits<'a>(&'a self) -> Limits<'a>
     where
         O: 'a,
@@ -104,7 +103,7 @@ where
     }
 
     /// With the policy, if any, that `reason` has to itself.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn limits_for<'a>(&'a self, reason: Option<Reason>) -> Limits<'a>
     where
         O: 'a,
@@ -120,27 +119,11 @@ where
 }
 
 impl<C: Clock, E, O: CallOption<E>, M> Live<'_, C, E, O, M> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn gates(&mut self) -> Composed<impl FnMut(Later<'_>, Visit<'_>)> {
         Composed::new(
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |later: Later<'_>, visit: Visit<'_>| self.state.options.visit_gates(later, visit),
         )
-    }
-
-    /// Tells the observers of a step that may have changed the gates, and `.metered` their state.
-    #[inline(always)]
-    pub(super) fn announce(&mut self, step: Step<'_, E>) {
-        self.state.options.observe(step, self.clock);
-        #[cfg(feature = "metrics")]
-        if self.limits().is_metered {
-            let clock = self.clock;
-            let mut gauges = std::vec::Vec::new();
-            let mut show = |name: &'static str, value: f64| gauges.push((name, value));
-            self.gates().each(|gate| gate.gauges(clock, &mut show));
-            self.state
-                .options
-                .observe(Step::Gauges(&gauges), self.clock);
-        }
     }
 }

@@ -28,13 +28,15 @@ where
     S: Deref<Target = State<O, M>>,
 {
     /// What the gates are shown.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn ask(&self, waker: &'c dyn Fn() -> Waker) -> Ask<'c> {
         let limits = self.limits();
         Ask {
             cost: limits.cost.unwrap_or(1),
+            priority: limits.priority,
+            tenant: limits.tenant,
             time_left: self.time_left(),
-            is_retry: self.state.retries != 0 || limits.other_retries != 0,
+            is_retry: self.is_retry(),
             is_watched: limits.is_watched,
             longest_hint: limits.longest_hint(),
             max_retries: limits.policy.and_then(Policy::get_max_retries),
@@ -42,13 +44,18 @@ where
         }
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn is_retry(&self) -> bool {
+        self.state.retries != 0 || self.limits().other_retries != 0
+    }
+
     /// What the operation is shown.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn attempt(&self, flight: &InFlight) -> Attempt {
         self.attempt_with(flight, self.time_left())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn attempt_with(&self, flight: &InFlight, time_left: Option<Duration>) -> Attempt {
         // A sleep can overshoot the deadline, and sockets refuse a timeout of zero.
         const LEAST: Duration = Duration::from_nanos(1);
@@ -66,27 +73,29 @@ where
     }
 
     /// The time until the policy's deadline or the call's timeout.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn time_left(&self) -> Option<Duration> {
         let deadline = self.limits().policy.and_then(|policy| policy.deadline);
         sooner(self.left_of(deadline), self.timeout_left())
     }
 
     /// What is left of a policy's deadline.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn left_of(&self, deadline: Option<Duration>) -> Option<Duration> {
         time_left(deadline, self.state.start?, self.clock)
     }
 
-    /// What is left of `.timeout`. The policy's deadline only forbids waits.
-    #[inline(always)]
+    /// What is left of `.timeout` and `.timeout_at`. The policy's deadline only forbids waits.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn timeout_left(&self) -> Option<Duration> {
         let began = self.state.output.detailed(Seal)?.began;
-        time_left(self.limits().timeout, began, self.clock)
+        let limits = self.limits();
+        let until = time_left(limits.timeout_at, Duration::ZERO, self.clock);
+        sooner(time_left(limits.timeout, began, self.clock), until)
     }
 
     /// What is left of `.attempt_timeout`, which covers a stream only until it commits.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn attempt_left(&self, flight: &InFlight) -> Option<Duration> {
         let limit = self.limits().attempt_timeout;
         time_left(
@@ -113,7 +122,7 @@ where
 }
 
 /// The sooner of two limits, where `None` is no limit.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn sooner(a: Option<Duration>, b: Option<Duration>) -> Option<Duration> {
     match (a, b) {
         (Some(a), Some(b)) => Some(a.min(b)),

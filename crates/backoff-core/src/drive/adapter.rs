@@ -10,7 +10,7 @@ macro_rules! adapter {
         #[doc(inline)]
         pub use $crate::common::*;
         #[doc(inline)]
-        pub use $crate::{Polling, SleepFn, Timer, Wait};
+        pub use $crate::{Polling, Run, SleepFn, Timer, Wait};
 
         /// A retried call: add options, then await it.
         pub type Retrying<Op, Fut, O = &'static Policy, M = options::Plain, W = ()> =
@@ -163,9 +163,11 @@ macro_rules! __options_table {
 | `.when(..)`, `.classify(..)`, `.any_error()` | Which errors are retried, in place of the error's own `Classify` |
 | `.until(..)` | Retries a value that is not ready |
 | `.policy_for(reason, policy)` | A count and a schedule of its own for one reason |
-| `.timeout(d)`, `.attempt_timeout(d)`, `.cancel_on(signal)` | End the call, or an attempt |
+| `.timeout(d)`, `.timeout_at(instant)`, `.attempt_timeout(d)` | End the call, or an attempt |
+| `.cancel_on(signal)`, `.drain_on(&shutdown)` | Stop at once, or after the attempt in flight |
 | `.wake_on(signal)`, `.reset_after(d)` | Retry now; restart the count after a healthy stretch |
-| `.budget(&b)`, `.throttle(&t)`, `.gate(&g)`, `.cost(n)` | What is shared with other calls |
+| `.budget(&b)`, `.throttle(&t)`, `.gate(&g)` | What is shared with other calls |
+| `.cost(n)`, `.actual_cost(..)`, `.priority(p)`, `.tenant(key)` | What a throttle charges, and whom it serves first |
 | `.logged("name")`, `.on_retry(..)`, `.on_wait(..)`, `.on_end(..)`, `.observe(..)` | Show what happens |
 | `.metered("name")` | Counts calls, retries and waits, with the `metrics` feature |
 | `.detailed()` | Makes the error a [`Stopped`], which says why the retries ended |

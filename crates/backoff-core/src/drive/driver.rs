@@ -10,7 +10,8 @@ use pin_project_lite::pin_project;
 
 use super::operation::Operation;
 use crate::call::{
-    Attempt, Call, CallOption, Expiry, Failure, InFlight, Judged, Live, Seal, State, Turn,
+    Attempt, AttemptFuture, Call, CallOption, Expiry, Failure, InFlight, Judged, Live, Seal, State,
+    Turn,
 };
 use crate::failure::Stop;
 use crate::options::{Options, Output, Plain, Watch};
@@ -82,7 +83,7 @@ impl<T, O, M, W> Driver<T, O, M, W> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn call<E>(&mut self) -> Live<'_, T, E, O, M>
     where
         O: CallOption<E>,
@@ -90,15 +91,10 @@ impl<T, O, M, W> Driver<T, O, M, W> {
         Call::new(&mut self.state, &self.timer)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn parts<E>(self: Pin<&mut Self>) -> Parts<'_, T, E, O, M, W> {
         let this = self.project();
-        Parts {
-            timer: this.timer,
-            state: this.state,
-            watch: this.watch,
-            error: PhantomData,
-        }
+        Parts::new(this.timer, this.state, this.watch)
     }
 }
 
@@ -110,8 +106,25 @@ pub(crate) struct Parts<'a, T, E, O, M, W> {
     error: PhantomData<fn(E)>,
 }
 
+impl<'a, T, E, O, M, W> Parts<'a, T, E, O, M, W> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) const fn new(
+        timer: &'a mut T,
+        state: &'a mut State<O, M>,
+        watch: Pin<&'a mut W>,
+    ) -> Self {
+        let error = PhantomData;
+        Self {
+            timer,
+            state,
+            watch,
+            error,
+        }
+    }
+}
+
 impl<T: Timer, E, O: CallOption<E>, M: Output<E>, W: Watch<T::Sleep>> Parts<'_, T, E, O, M, W> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn call(&mut self) -> Live<'_, T, E, O, M> {
         Call::new(&mut *self.state, &*self.timer)
     }
@@ -122,7 +135,7 @@ impl<T: Timer, E, O: CallOption<E>, M: Output<E>, W: Watch<T::Sleep>> Parts<'_, 
 
     /// Sleeps through the wait for a retry, unless the call is cancelled. A caller at a gate is not
     /// kept back: it asks again whenever it is woken, and its pause only sees to it that it is.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn poll_pause(
         &mut self,
         mut pause: Pin<&mut Pause<T::Sleep>>,
@@ -144,7 +157,7 @@ impl<T: Timer, E, O: CallOption<E>, M: Output<E>, W: Watch<T::Sleep>> Parts<'_, 
     }
 
     /// Asks for a turn, once.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn admit(
         &mut self,
         cx: &mut Context<'_>,
@@ -158,7 +171,7 @@ impl<T: Timer, E, O: CallOption<E>, M: Output<E>, W: Watch<T::Sleep>> Parts<'_, 
     }
 
     /// Asks for a turn for `operation`, which keeps its capacity only to use it, or while it waits for it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn admit_for(
         &mut self,
         operation: &mut impl Operation,
@@ -214,6 +227,27 @@ impl<T: Timer, E, O: CallOption<E>, M: Output<E>, W: Watch<T::Sleep>> Parts<'_, 
                 cx.waker().wake_by_ref();
             }
         }
+    }
+
+    /// Runs an attempt under the call's timeouts and signals. Its result comes with the actual cost
+    /// that it reported.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn poll_attempt<F: AttemptFuture>(
+        &mut self,
+        (attempt, flight): (Pin<&mut F>, &mut InFlight),
+        cx: &mut Context<'_>,
+    ) -> Poll<Result<(F::Output, Option<u64>), Setback<E>>> {
+        // The signal is polled first so that a busy attempt cannot starve it, and obeyed last so
+        // that a success that is ready wins.
+        let cancelled = self.is_cancelled(cx);
+        Poll::Ready(match self.call().poll_attempt((attempt, flight), cx) {
+            Poll::Ready(ended) => Ok(ended),
+            Poll::Pending if cancelled => Err(Setback::Stopped(Stop::Cancelled)),
+            Poll::Pending => Err(Setback::expired(
+                ready!(self.poll_expiry(flight, None, cx)),
+                None,
+            )),
+        })
     }
 
     /// Watches the timeouts while an attempt is pending.

@@ -108,7 +108,17 @@ macro_rules! loop_methods {
         /// Reports a success to the gates and to `.on_end`, and begins a new call: the count and
         /// the deadline start again.
         pub fn succeeded(&mut self) {
-            self.looped.driver.call().succeed();
+            self.succeeded_at_cost(None);
+        }
+
+        /// As [`succeeded`](Self::succeeded), with what the attempt really cost. The difference from
+        /// `.cost` goes back to a throttle's known limits, or is owed to them.
+        pub fn succeeded_at_cost(&mut self, actual_cost: impl Into<Option<u64>>) {
+            let flight = self.looped.flight.unwrap_or_default();
+            self.looped
+                .driver
+                .call()
+                .succeed(&flight, actual_cost.into());
             self.restart();
         }
 

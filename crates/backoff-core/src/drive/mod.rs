@@ -17,9 +17,9 @@ mod sleep;
 pub mod stream;
 mod unfinished;
 
-pub use operation::Operation;
+pub use operation::{Costed, Operation};
 pub use polling::Polling;
-pub use retrier::{Retrier, Wait};
+pub use retrier::{Retrier, Run, Wait};
 pub use retrying::{Retrying, retry_on};
 pub use sleep::sleep_on;
 pub use unfinished::Unfinished;

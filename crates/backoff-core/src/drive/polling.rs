@@ -5,7 +5,7 @@ use core::task::{Context, Poll};
 
 use pin_project_lite::pin_project;
 
-use super::operation::Operation;
+use super::operation::{Costed, Operation};
 use super::retrying::Retrying;
 use super::unfinished::{Readiness, Unfinished};
 use crate::call::AttemptFuture;
@@ -46,6 +46,15 @@ where
 {
     shared_options!(Polling<T, Op, Fut, V, U>);
     async_options!(Polling<T, Op, Fut, V, U>);
+
+    /// As [`Retrying::actual_cost`]. A value that is not ready has a cost too.
+    pub fn actual_cost<F: FnMut(&V) -> Option<u64>>(
+        self,
+        cost: F,
+    ) -> Polling<T, Costed<Op, F>, Fut, V, U, O, M, W> {
+        let (call, readiness) = (self.call.actual_cost(cost), self.readiness);
+        Polling { call, readiness }
+    }
 
     /// Waits on another timer, such as a test's `ManualClock`. Put it before the timeouts.
     pub fn timer<T2: Timer>(self, timer: T2) -> Polling<T2, Op, Fut, V, U, O, M, W> {

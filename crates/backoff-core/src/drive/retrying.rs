@@ -6,9 +6,8 @@ use core::task::{Context, Poll, ready};
 use pin_project_lite::pin_project;
 
 use super::driver::{Driver, Setback};
-use super::operation::Operation;
+use super::operation::{Costed, Operation};
 use crate::call::{Attempt, AttemptFuture, Failure, InFlight, Turn};
-use crate::failure::Stop;
 use crate::options::*;
 use crate::policy::{AsPolicy, Policy};
 use crate::time::{Pause, Timer};
@@ -70,6 +69,15 @@ where
     shared_options!(Retrying<T, Op, Fut>);
     async_options!(Retrying<T, Op, Fut>);
 
+    /// Reads from a value what its attempt really cost. The difference from `.cost` goes back to a
+    /// throttle's known limits, or is owed to them. With `None` the estimate stands.
+    pub fn actual_cost<F: FnMut(&V) -> Option<u64>>(
+        self,
+        cost: F,
+    ) -> Retrying<T, Costed<Op, F>, Fut, O, M, W> {
+        Retrying::new(self.driver, Costed(self.operation, cost))
+    }
+
     /// Waits on another timer, such as a test's `ManualClock`. Put it before the timeouts.
     pub fn timer<T2: Timer>(self, timer: T2) -> Retrying<T2, Op, Fut, O, M, W> {
         Retrying::new(self.driver.with_timer(timer), self.operation)
@@ -122,12 +130,13 @@ where
     }
 
     /// Begins an attempt, first or not, once the gates admit it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn poll_admit(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), Setback<E>>> {
         let this = self.project();
         let (mut driver, mut phase) = (this.driver.parts(), this.phase);
         let wait = match driver.admit_for(this.operation, cx)? {
             Turn::Go(attempt, flight) => {
+                let _entered = driver.call().enter();
                 let attempt = this.operation.begin(attempt);
                 phase.set(Phase::Attempting { attempt, flight });
                 return Poll::Ready(Ok(()));
@@ -144,7 +153,7 @@ where
     }
 
     /// Runs an attempt under its limits, and ends the call if `accept` returns its value.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn poll_attempt(
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -155,20 +164,16 @@ where
             return Poll::Pending;
         };
         let mut driver = this.driver.parts();
-        // The signal is polled first so that a busy attempt cannot starve it, and obeyed last so
-        // that a success that is ready wins.
-        let cancelled = driver.is_cancelled(cx);
-        let polled = driver.call().poll_attempt((attempt, flight), cx);
-        Poll::Ready(Err(match polled.map_ok(accept) {
-            Poll::Ready(Ok(Some(value))) => {
-                driver.call().succeed();
-                return Poll::Ready(Ok(value));
+        let (result, reported) = ready!(driver.poll_attempt((attempt, flight), cx))?;
+        let actual_cost = this.operation.actual_cost(&result).or(reported);
+        Poll::Ready(match result.map(accept) {
+            Ok(Some(value)) => {
+                driver.call().succeed(flight, actual_cost);
+                Ok(value)
             }
-            Poll::Ready(Ok(None)) => Setback::Failed(Failure::NotReady),
-            Poll::Ready(Err(error)) => Setback::error(error),
-            Poll::Pending if cancelled => Setback::Stopped(Stop::Cancelled),
-            Poll::Pending => Setback::expired(ready!(driver.poll_expiry(flight, None, cx)), None),
-        }))
+            Ok(None) => Err(Setback::Failed(Failure::NotReady { actual_cost })),
+            Err(error) => Err(Setback::error(error)),
+        })
     }
 
     /// The loop of waits, decisions and further attempts, which most calls never enter.

@@ -18,6 +18,8 @@ pub enum Stop {
     Budget,
     /// The caller's signal fired.
     Cancelled,
+    /// A shutdown has begun, so the call may neither wait nor be retried.
+    Draining,
     /// A stream failed after it had delivered output, and may neither restart nor resume.
     Committed,
     /// A gate, such as a breaker or a throttle, takes the server to be down. It will let an attempt
@@ -39,6 +41,7 @@ impl Stop {
             Self::RetryAfterTooLong(_) => "retry_after_too_long",
             Self::Budget => "budget",
             Self::Cancelled => "cancelled",
+            Self::Draining => "draining",
             Self::Committed => "committed",
             Self::Unavailable(_) => "unavailable",
             Self::Refused(_) => "refused",
@@ -57,6 +60,7 @@ impl fmt::Display for Stop {
             }
             Self::Budget => f.write_str("the retry budget is spent"),
             Self::Cancelled => f.write_str("cancelled"),
+            Self::Draining => f.write_str("shutting down"),
             Self::Committed => f.write_str("the stream failed after delivering output"),
             Self::Unavailable(wait) => {
                 write!(f, "the server is taken to be down for {wait:.1?} more")

@@ -1,6 +1,7 @@
 use core::task::Waker;
 use core::time::Duration;
 
+use super::Priority;
 use super::id::{Later, NONE_LATER};
 use crate::time::Clock;
 
@@ -14,6 +15,8 @@ pub struct Ask<'a> {
     pub(crate) waker: &'a dyn Fn() -> Waker,
     pub(crate) later: Later<'a>,
     pub(crate) cost: u64,
+    pub(crate) priority: Priority,
+    pub(crate) tenant: Option<u64>,
     pub(crate) time_left: Option<Duration>,
     pub(crate) is_retry: bool,
     pub(crate) is_watched: bool,
@@ -31,6 +34,8 @@ impl<'a> Ask<'a> {
             waker,
             later: NONE_LATER,
             cost: 1,
+            priority: Priority::Normal,
+            tenant: None,
             time_left: None,
             is_retry: false,
             is_watched: false,
@@ -77,6 +82,18 @@ impl<'a> Ask<'a> {
     #[must_use]
     pub const fn cost(&self) -> u64 {
         self.cost
+    }
+
+    /// The call's `.priority`.
+    #[must_use]
+    pub const fn priority(&self) -> Priority {
+        self.priority
+    }
+
+    /// A hash of the call's `.tenant`, if it has one. It may differ between builds.
+    #[must_use]
+    pub const fn tenant(&self) -> Option<u64> {
+        self.tenant
     }
 
     /// The time until the policy's deadline or the call's `.timeout`, if it has either.

@@ -16,18 +16,18 @@ pub(crate) struct Composed<F>(F);
 
 // All of it is inlined, so that nothing is left of it in a call with no gate.
 impl<F: FnMut(Later<'_>, Visit<'_>)> Composed<F> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) const fn new(each: F) -> Self {
         Self(each)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn each(&mut self, mut tell: impl FnMut(&mut dyn AnyPassage)) {
         (self.0)(NONE_LATER, &mut |gate, _| tell(gate));
     }
 
     /// Asks each in turn, until one answers.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn find<T>(
         &mut self,
         ask: &Ask<'_>,
@@ -42,7 +42,7 @@ impl<F: FnMut(Later<'_>, Visit<'_>)> Composed<F> {
         answer
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn admit(&mut self, ask: &Ask<'_>) -> Admission {
         let mut go = Admission::Go;
         let blocked = self.find(ask, |gate, ask| {
@@ -58,19 +58,19 @@ impl<F: FnMut(Later<'_>, Visit<'_>)> Composed<F> {
         blocked.unwrap_or(go)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn covers_retry(&mut self, ask: &Ask<'_>) -> bool {
         (self.find(ask, |gate, ask| gate.covers_retry(ask).then_some(()))).is_some()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn reserve(&mut self, ask: &Ask<'_>) -> Result<(), Stop> {
         let is_covered = ask.is_covered || self.covers_retry(ask);
         let ask = &Ask { is_covered, ..*ask };
         (self.find(ask, |gate, ask| gate.reserve(ask).err())).map_or(Ok(()), Err)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn divert(&mut self, ask: &Ask<'_>, wait: Option<Duration>) -> Option<Duration> {
         self.find(ask, |gate, ask| gate.divert(ask, wait))
     }
@@ -86,7 +86,7 @@ impl<F: FnMut(Later<'_>, Visit<'_>)> Composed<F> {
         });
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn end(&mut self, report: &Report<'_>) {
         (self.0)(report.later, &mut |gate, later| {
             gate.end(&Report { later, ..*report });

@@ -2,9 +2,9 @@
 
 use core::time::Duration;
 
-#[cfg(feature = "std")]
-use super::Permit;
 use super::{Admission, Ask, GateId, Quota, Report};
+#[cfg(feature = "std")]
+use super::{Gates, Permit};
 use crate::failure::Stop;
 use crate::time::Clock;
 
@@ -101,9 +101,16 @@ pub trait Gate {
     /// Shows the gate's state, as a name and a value for each gauge, to a call that is `.metered`.
     /// Show the same gauges every time, and hold no lock while you do.
     fn gauges(&self, _clock: &dyn Clock, _show: &mut dyn FnMut(&'static str, f64)) {}
+
+    /// For a gate that chooses among servers: the name and the own gates of the target with this
+    /// number, for logs and metrics. Targets are numbered from 0, with no gaps.
+    #[cfg(feature = "std")]
+    fn target(&self, _number: u16) -> Option<(&str, &Gates<'static>)> {
+        None
+    }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn includes(gate: &(impl Gate + ?Sized), id: GateId) -> bool {
     let mut found = false;
     gate.identify(&mut |own| found |= own == id);

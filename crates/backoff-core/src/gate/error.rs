@@ -48,3 +48,10 @@ impl fmt::Display for GateError {
 }
 
 impl core::error::Error for GateError {}
+
+#[cfg(all(feature = "serde", feature = "std"))]
+impl From<GateError> for crate::policy::ConfigError {
+    fn from(error: GateError) -> Self {
+        Self(error.0.into())
+    }
+}

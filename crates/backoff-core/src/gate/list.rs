@@ -155,6 +155,10 @@ impl Gate for Gates<'_> {
     fn gauges(&self, clock: &dyn Clock, show: &mut dyn FnMut(&'static str, f64)) {
         (self.0.iter()).for_each(|member| member.gate.gauges(clock, show));
     }
+
+    fn target(&self, number: u16) -> Option<(&str, &Gates<'static>)> {
+        self.0.iter().find_map(|member| member.gate.target(number))
+    }
 }
 
 impl SharedGate for Gates<'_> {}

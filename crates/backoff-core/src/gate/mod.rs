@@ -17,6 +17,7 @@ mod list;
 pub(crate) mod passage;
 #[cfg(feature = "std")]
 mod permit;
+mod priority;
 mod quota;
 mod report;
 mod shared;
@@ -30,6 +31,7 @@ pub use id::GateId;
 pub use list::Gates;
 #[cfg(feature = "std")]
 pub use permit::Permit;
+pub use priority::Priority;
 pub use quota::Quota;
 pub use report::{Outcome, Report};
 pub use shared::SharedGate;

@@ -2,10 +2,10 @@
 
 use core::time::Duration;
 
-#[cfg(feature = "std")]
-use super::Permit;
 use super::id::Later;
 use super::{Admission, Ask, Gate, Outcome, Quota, Report};
+#[cfg(feature = "std")]
+use super::{Gates, Permit};
 use crate::failure::Stop;
 use crate::time::Clock;
 
@@ -64,14 +64,14 @@ pub(crate) struct AtGate<'a, G: Gate + ?Sized> {
 }
 
 impl<G: Gate + ?Sized> AtGate<'_, G> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn is_given_again(&self, later: Later<'_>) -> bool {
         let mut all = true;
         (self.gate).identify(&mut |own| all &= later(own));
         all
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn return_unused(&mut self, clock: Option<&dyn Clock>) {
         if *self.standing == Standing::Unused {
             *self.standing = Standing::Holding;
@@ -110,6 +110,8 @@ pub(crate) trait AnyPassage {
     fn clear(&mut self);
     #[cfg(feature = "metrics")]
     fn gauges(&self, clock: &dyn Clock, show: &mut dyn FnMut(&'static str, f64));
+    #[cfg(feature = "std")]
+    fn target(&self, number: u16) -> Option<(&str, &Gates<'static>)>;
 }
 
 impl<G: Gate + ?Sized> AnyPassage for AtGate<'_, G> {
@@ -129,7 +131,7 @@ impl<G: Gate + ?Sized> AnyPassage for AtGate<'_, G> {
         (!self.is_given_again(ask.later)).then(|| self.gate.divert(self.pass, ask, wait))?
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn admit(&mut self, ask: &Ask<'_>) -> Admission {
         if self.is_given_again(ask.later) {
             return Admission::Go;
@@ -186,7 +188,7 @@ impl<G: Gate + ?Sized> AnyPassage for AtGate<'_, G> {
         Some(permit)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn end(&mut self, report: &Report<'_>) {
         self.return_unused(report.clock);
         // The standing changes first, so that a gate that panics is not told again by the drop.
@@ -208,7 +210,7 @@ impl<G: Gate + ?Sized> AnyPassage for AtGate<'_, G> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn leave(&mut self) {
         self.return_unused(None);
         match core::mem::take(self.standing) {
@@ -231,5 +233,10 @@ impl<G: Gate + ?Sized> AnyPassage for AtGate<'_, G> {
     #[cfg(feature = "metrics")]
     fn gauges(&self, clock: &dyn Clock, show: &mut dyn FnMut(&'static str, f64)) {
         self.gate.gauges(clock, show);
+    }
+
+    #[cfg(feature = "std")]
+    fn target(&self, number: u16) -> Option<(&str, &Gates<'static>)> {
+        self.gate.target(number)
     }
 }

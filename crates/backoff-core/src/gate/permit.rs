@@ -12,6 +12,7 @@ use crate::time::Clock;
 pub struct Permit {
     gates: Vec<Box<dyn FnOnce(&Report<'_>) + Send>>,
     pub(crate) longest_hint: Option<Duration>,
+    pub(crate) actual_cost: Option<u64>,
 }
 
 impl Permit {
@@ -31,7 +32,7 @@ impl Permit {
     /// Tells the gates how the attempt ended. `clock` is the call's.
     pub fn end(mut self, outcome: Outcome, clock: &dyn Clock) {
         let outcome = outcome.with_hint_at_most(self.longest_hint);
-        self.tell(&Report::new(outcome, Some(clock)));
+        self.tell(&Report::new(outcome, Some(clock)).with_actual_cost(self.actual_cost));
     }
 
     pub(crate) fn join(&mut self, other: Option<Self>) {

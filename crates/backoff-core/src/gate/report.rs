@@ -24,6 +24,21 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// A word for logs and metrics.
+    #[cfg(any(feature = "tracing", feature = "metrics"))]
+    pub(crate) const fn as_str(self) -> &'static str {
+        match self {
+            Self::Succeeded => "success",
+            Self::Failed(verdict) => match verdict.fault() {
+                Fault::Server(reason) => reason.as_str(),
+                Fault::Request => "request",
+                Fault::Denied => "denied",
+                Fault::Local => "local",
+            },
+            Self::Abandoned(_) | Self::NotMade => "dropped",
+        }
+    }
+
     pub(crate) fn with_hint_at_most(self, longest: Option<Duration>) -> Self {
         match (self, longest) {
             (Self::Failed(verdict), Some(longest)) if verdict.fault() != Fault::Denied => {
@@ -38,6 +53,7 @@ impl Outcome {
 #[derive(Clone, Copy)]
 pub struct Report<'a> {
     pub(super) outcome: Outcome,
+    pub(super) actual_cost: Option<u64>,
     pub(super) clock: Option<&'a dyn Clock>,
     pub(super) later: Later<'a>,
 }
@@ -48,8 +64,26 @@ impl<'a> Report<'a> {
     pub const fn new(outcome: Outcome, clock: Option<&'a dyn Clock>) -> Self {
         Self {
             outcome,
+            actual_cost: None,
             clock,
             later: NONE_LATER,
+        }
+    }
+
+    /// Sets the [`actual_cost`](Self::actual_cost).
+    #[must_use]
+    pub const fn with_actual_cost(mut self, cost: Option<u64>) -> Self {
+        self.actual_cost = cost;
+        self
+    }
+
+    /// What a success really cost, if the call says so with `.actual_cost`. Otherwise the
+    /// [estimate](super::Ask::cost) stands.
+    #[must_use]
+    pub const fn actual_cost(&self) -> Option<u64> {
+        match self.outcome {
+            Outcome::Succeeded => self.actual_cost,
+            _ => None,
         }
     }
 

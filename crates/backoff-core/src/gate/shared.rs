@@ -3,9 +3,9 @@
 use core::convert::identity;
 use core::time::Duration;
 
-#[cfg(feature = "std")]
-use super::Permit;
 use super::{Admission, Ask, Gate, GateId, Quota, Report};
+#[cfg(feature = "std")]
+use super::{Gates, Permit};
 use crate::failure::Stop;
 use crate::time::Clock;
 
@@ -77,6 +77,11 @@ macro_rules! forward_gate {
 
             fn gauges(&$this, clock: &dyn Clock, show: &mut dyn FnMut(&'static str, f64)) {
                 _ = $gate.map(|gate| gate.gauges(clock, show));
+            }
+
+            #[cfg(feature = "std")]
+            fn target(&$this, number: u16) -> Option<(&str, &Gates<'static>)> {
+                $gate?.target(number)
             }
         }
     };

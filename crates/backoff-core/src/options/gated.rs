@@ -18,7 +18,7 @@ impl<G: Gate> Gated<G> {
 impl<G: Gate> Additive for Gated<G> {}
 
 impl<E, G: Gate> CallOption<E> for Gated<G> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn visit_gates(&mut self, later: Later<'_>, visit: Visit<'_>) {
         visit(&mut self.1.at(&self.0), later);
     }

@@ -1,9 +1,12 @@
 //! A call's retries as `tracing` events.
 
+use alloc::boxed::Box;
 use alloc::string::String;
 use core::error::Error;
 use core::fmt::Display;
 use core::time::Duration;
+
+use tracing::{Span, field::Empty};
 
 use super::excerpt::excerpt;
 use super::name::Name;
@@ -21,12 +24,18 @@ pub struct Logged<N, F = ()> {
     /// `None` once a later option has replaced it.
     operation: Option<N>,
     source: F,
+    /// The running attempt's, if a subscriber wants it.
+    span: Option<Box<Span>>,
 }
 
 impl<N, F> Logged<N, F> {
-    pub(crate) const fn new(operation: N, source: F) -> Self {
-        let operation = Some(operation);
-        Self { operation, source }
+    pub(crate) fn new(operation: N, source: F) -> Self {
+        let (operation, span) = (Some(operation), None);
+        Self {
+            operation,
+            source,
+            span,
+        }
     }
 }
 
@@ -58,12 +67,25 @@ impl<N, F> Additive for Logged<N, F> {}
 
 impl<E, N: Name, F: Describe<E>> CallOption<E> for Logged<N, F> {
     fn limit<'a>(&'a self, limits: &mut Limits<'a>) {
-        limits.is_logged = true;
+        (limits.is_logged, limits.span) = (true, self.span.as_deref());
     }
 
     fn observe(&mut self, step: Step<'_, E>, _: &dyn Clock) {
         match (step, self.operation.name()) {
             (Step::Replaced { is_logged, .. }, _) if is_logged => self.operation = None,
+            (Step::Admitted(attempt, target_name), Some(operation)) => {
+                let number = attempt.number();
+                let span = tracing::info_span!(
+                    target: "backoff", "attempt", operation, number, target_name, outcome = Empty
+                );
+                self.span = (!span.is_disabled()).then(|| Box::new(span));
+            }
+            (Step::Outcome(outcome), _) => {
+                if let Some(span) = self.span.take() {
+                    span.record("outcome", outcome.as_str());
+                }
+            }
+            (Step::Begin | Step::End { .. }, _) => self.span = None,
             (_, Some(operation)) => log(step, operation, |error| self.source.describe(error)),
             (_, None) => {}
         }

@@ -1,12 +1,14 @@
 //! A call's outcome, retries and waits, and its gates' state, as `metrics`.
 //!
-//! Every label but the caller's own name for the operation is a constant, so the series are few.
+//! Every label but the caller's own names for the operation and its targets is a constant, so the series are few.
 
 use core::time::Duration;
 use std::string::String;
+use std::vec::Vec;
 
 use metrics::{Label, counter, gauge, histogram};
 
+use super::metric_names::{self, ATTEMPT_SECONDS, ATTEMPTS, CALLS, RETRIES, WAIT_SECONDS};
 use super::name::Name;
 use super::stack::Additive;
 use crate::call::{CallOption, Limits, Step, WaitCause};
@@ -34,29 +36,31 @@ impl<N: Name> Metered<N> {
     }
 
     /// `None` if the option is turned off.
-    fn label(&self) -> Option<Label> {
-        let operation = String::from(self.operation.name()?);
-        Some(Label::new("operation", operation))
+    fn labels(&self, target: Option<&str>) -> Option<Vec<Label>> {
+        let operation = Label::new("operation", String::from(self.operation.name()?));
+        let target = target.map(|name| Label::new("target", String::from(name)));
+        Some([operation].into_iter().chain(target).collect())
     }
 
     fn count(&self, name: &'static str, key: &'static str, value: &'static str) {
-        if let Some(operation) = self.label() {
-            counter!(name, std::vec![operation, Label::new(key, value)]).increment(1);
+        if let Some(mut labels) = self.labels(None) {
+            labels.push(Label::new(key, value));
+            counter!(name, labels).increment(1);
         }
     }
 
     fn end_wait(&mut self, clock: &dyn Clock) {
         if let Some((cause, since)) = self.waiting.take() {
-            if let Some(operation) = self.label() {
-                let labels = std::vec![operation, Label::new("cause", cause)];
-                histogram!("backoff_wait_seconds", labels).record(nanos::sub(clock.now(), since));
+            if let Some(mut labels) = self.labels(None) {
+                labels.push(Label::new("cause", cause));
+                histogram!(WAIT_SECONDS, labels).record(nanos::sub(clock.now(), since));
             }
         }
     }
 
     fn end_call(&mut self, outcome: &'static str) {
         (self.is_running, self.waiting) = (false, None);
-        self.count("backoff_calls_total", "outcome", outcome);
+        self.count(CALLS, "outcome", outcome);
     }
 
     /// Counts a call that was given up from outside, as by a timeout around it.
@@ -72,7 +76,10 @@ impl<N: Name> Additive for Metered<N> {}
 impl<E, N: Name> CallOption<E> for Metered<N> {
     fn observe(&mut self, step: Step<'_, E>, clock: &dyn Clock) {
         match step {
-            Step::Begin => self.give_up(),
+            Step::Begin => {
+                metric_names::describe();
+                self.give_up();
+            }
             Step::Replaced { is_metered, .. } if is_metered => self.operation = None,
             Step::Ask => self.is_running = true,
             Step::Retry {
@@ -83,7 +90,7 @@ impl<E, N: Name> CallOption<E> for Metered<N> {
                     true => "not_ready",
                     false => retry.reason().as_str(),
                 };
-                self.count("backoff_retries_total", "reason", reason);
+                self.count(RETRIES, "reason", reason);
             }
             Step::Wait(waiting) => {
                 let cause = match waiting.cause {
@@ -102,11 +109,16 @@ impl<E, N: Name> CallOption<E> for Metered<N> {
                 self.end_wait(clock);
                 self.end_call(stop.map_or("success", Stop::as_str));
             }
-            Step::Gauges(gauges) => {
-                if let Some(operation) = self.label() {
-                    for (name, value) in gauges {
-                        gauge!(*name, std::vec![operation.clone()]).set(*value);
-                    }
+            Step::AtTarget(target, outcome, took) => {
+                if let Some(mut labels) = self.labels(Some(target)) {
+                    histogram!(ATTEMPT_SECONDS, labels.clone()).record(took);
+                    labels.push(Label::new("outcome", outcome.as_str()));
+                    counter!(ATTEMPTS, labels).increment(1);
+                }
+            }
+            Step::Gauge(target, name, value) => {
+                if let Some(labels) = self.labels(target) {
+                    gauge!(name, labels).set(value);
                 }
             }
             _ => {}

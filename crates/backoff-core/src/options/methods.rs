@@ -16,6 +16,9 @@ macro_rules! __options {
             /// Its fields are `operation`, `number`, `limit`, `delay`, `reason` and `error` (the first
             /// 1,024 bytes of its text, with an `anyhow::Error`'s causes). The failure that is returned
             /// is the caller's to log. A wait of a second or more at a gate is an INFO event.
+            ///
+            /// Each attempt runs in an INFO span, `attempt`, with the fields `operation`, `number`,
+            /// `outcome` and, in a failover, `target_name`.
             fn logged(operation: N)
             call [N: Name] -> Logged<N>, M where [$E: core::fmt::Display] { Logged::new(operation, ()) };
             kept [N: $crate::options::Name] where [$E: core::fmt::Display] |it| {
@@ -31,12 +34,23 @@ macro_rules! __options {
             /// | counter `backoff_calls_total` | `outcome`: `success`, `dropped` or the `Stop`'s name |
             /// | counter `backoff_retries_total` | `reason`: the `Reason`'s name, or `not_ready` |
             /// | histogram `backoff_wait_seconds` | `cause`: `schedule`, `hint` or `gate` |
-            /// | the gauges of its gates | |
+            /// | counter `backoff_target_attempts_total` | `target` and `outcome`, in a failover |
+            /// | histogram `backoff_target_attempt_seconds` | `target`, in a failover |
+            /// | the gauges of its gates | `target`, for a target's own |
             fn metered(operation: N)
             call [N: Name] -> Metered<N>, M { Metered::new(operation) };
             kept [N: $crate::options::Name] |it| {
                 it.add(Metered::new(operation.name().map(Arc::<str>::from)))
             }
+        }}
+
+        $crate::__if_std! { $crate::__option_rows! { $form
+            /// Once `shutdown` has begun, lets an attempt in flight finish, and ends the call with
+            /// `Stop::Draining` in place of any wait or retry. A first attempt that need not wait is
+            /// still made. The error is a `Stopped`.
+            fn drain_on(shutdown: &$crate::Shutdown)
+            call [] -> $crate::Shutdown, Detailed<$E> { shutdown.clone() }.detailed();
+            kept [] |it| { it.add(shutdown.clone()) }
         }}
 
         $crate::__option_rows! { $form
@@ -89,6 +103,17 @@ macro_rules! __options {
             call [] -> Limit, M { Limit::Cost(cost) };
             kept [] |it| { it.add(Limit::Cost(cost)) }
 
+            /// Says how soon a throttle's queue serves this call. It is otherwise `Normal`.
+            fn priority(priority: $crate::Priority)
+            call [] -> Limit, M { Limit::Priority(priority) };
+            kept [] |it| { it.add(Limit::Priority(priority)) }
+
+            /// Says whose call this is. Within a priority, a throttle's waiting tenants get equal
+            /// shares of cost, however many callers each has. Calls with none are one tenant.
+            fn tenant(key: impl ::core::hash::Hash)
+            call [] -> Limit, M { Limit::tenant(key) };
+            kept [] |it| { it.add(Limit::tenant(key)) }
+
             /// Gives failures for `reason` a policy of their own, which spends none of the main one's
             /// count. The main policy's deadline, `only` and `except` still bound them.
             ///
@@ -135,6 +160,11 @@ macro_rules! __options {
             /// the limit is not begun.
             fn timeout(limit: impl Into<Option<::core::time::Duration>>)
             kept [] |it| { it.add(Limit::Timeout(limit.into())) }
+
+            /// As [`timeout`](Self::timeout), at a moment such as an `Instant`. If the call has both,
+            /// the sooner ends it.
+            fn timeout_at(deadline: impl Into<$crate::Deadline>)
+            kept [] |it| { it.add(Limit::TimeoutAt(deadline.into())) }
 
             /// Adds the gates, timeouts and hooks of some `Settings`, but keeps this policy.
             fn options_of(settings: impl Into<$crate::options::TypedSettings<$life, $E>>)
@@ -244,7 +274,7 @@ macro_rules! timeout_options {
         /// Limits each attempt to `limit`. A stream's attempt has that long to commit.
         /// The error becomes [`Stopped`](crate::Stopped).
         ///
-        /// Blocking code and the loop form cannot interrupt an attempt, so there this only caps
+        /// Blocking code, and the loop form without `run`, cannot interrupt an attempt, so there this only caps
         /// [`Attempt::remaining`](crate::Attempt::remaining): pass that to its I/O.
         ///
         /// Any other form drops the attempt, as a [`Reason::Timeout`](crate::Reason). **That may have
@@ -262,13 +292,23 @@ macro_rules! timeout_options {
         /// Ends the whole call after `limit`, with [`Stop::Deadline`](crate::Stop). A wait that would
         /// reach the limit is not begun. The error becomes [`Stopped`](crate::Stopped).
         ///
-        /// The running attempt is dropped, except in blocking code and the loop form: there, pass
+        /// The running attempt is dropped, except in blocking code and the loop form without `run`: there, pass
         /// [`Attempt::remaining`](crate::Attempt::remaining) to its I/O.
         pub fn timeout(
             self,
             limit: impl Into<Option<core::time::Duration>>,
         ) -> $builder<$($fixed,)* With<O, Limit>, Detailed<E>, $watch> {
             let option = Limit::Timeout(limit.into());
+            self.map(|o, _, w| (With(o, option), Detailed::new(), $arm(w)))
+        }
+
+        /// As [`timeout`](Self::timeout), at a moment such as an `Instant`, which all the calls of one
+        /// request can share. If the call has both, the sooner ends it.
+        pub fn timeout_at(
+            self,
+            deadline: impl Into<$crate::Deadline>,
+        ) -> $builder<$($fixed,)* With<O, Limit>, Detailed<E>, $watch> {
+            let option = Limit::TimeoutAt(deadline.into());
             self.map(|o, _, w| (With(o, option), Detailed::new(), $arm(w)))
         }
 

@@ -27,11 +27,15 @@ mod macros;
 #[cfg(feature = "metrics")]
 mod metered;
 mod methods;
+#[cfg(feature = "metrics")]
+mod metric_names;
 mod name;
 mod observers;
 mod policy_for;
 #[cfg(feature = "std")]
 pub(crate) mod settings;
+#[cfg(feature = "std")]
+pub(crate) mod shutdown;
 mod stack;
 mod wake;
 #[cfg(feature = "std")]

@@ -14,7 +14,7 @@ use crate::policy::Policy;
 use crate::time::Clock;
 
 impl<E, P: AsRef<Policy>> CallOption<E> for P {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn limit<'a>(&'a self, limits: &mut Limits<'a>) {
         limits.policy = Some(self.as_ref());
         limits.has_deadline = self.as_ref().deadline.is_some();
@@ -38,8 +38,6 @@ impl<P: AsRef<Policy>> Draws for P {
 #[derive(Clone, Debug)]
 pub struct With<O, L>(pub(crate) O, pub(crate) L);
 
-// Inlining lets the optimiser drop what an option does not use. Without the optimiser it would only
-// copy the whole stack into every caller, for megabytes of code.
 impl<E, O: CallOption<E>, L: CallOption<E>> CallOption<E> for With<O, L> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn limit<'a>(&'a self, limits: &mut Limits<'a>) {
@@ -81,6 +79,11 @@ impl<E, O: CallOption<E>, L: CallOption<E>> CallOption<E> for With<O, L> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
+    fn is_draining(&mut self, waker: Option<&dyn Fn() -> Waker>) -> bool {
+        self.0.is_draining(waker) || self.1.is_draining(waker)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn amend(&mut self, failed: &mut Failed<'_, E>) {
         self.1.amend(failed);
         self.0.amend(failed);
@@ -105,7 +108,7 @@ impl<O: Draws, L: Additive> Draws for With<O, L> {
 impl Additive for Limit {}
 
 impl<E> CallOption<E> for Limit {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn limit<'a>(&'a self, limits: &mut Limits<'a>) {
         self.apply(limits);
     }

@@ -27,7 +27,7 @@ pub(crate) struct Plan {
 
 // Both steps are always inlined so that a build for size can fold a `const` policy away.
 impl Plan {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn new(
         policy: &Policy,
         reason: Reason,
@@ -62,7 +62,7 @@ impl Plan {
     }
 
     /// Draws the wait, and counts the retry.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn draw(&self, tally: &mut Tally, random: impl FnOnce() -> u64) -> Retry {
         let delay = match self.choice {
             Choice::Exactly(wait) => wait,
@@ -91,7 +91,7 @@ fn lengthened(hint: Duration, fraction: u64) -> Choice {
 }
 
 /// What is left of `limit` since `start`. A clock that went backwards has used none of it.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn time_left(
     limit: Option<Duration>,
     start: Duration,

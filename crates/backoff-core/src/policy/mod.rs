@@ -15,7 +15,7 @@ mod waits;
 
 pub use backoff::Backoff;
 #[cfg(all(feature = "serde", feature = "std"))]
-pub use config::{Config, ConfigError};
+pub use config::{Config, ConfigError, Fields, Setting};
 pub use error::PolicyError;
 pub use growth::Growth;
 pub use jitter::Jitter;

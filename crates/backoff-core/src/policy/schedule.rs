@@ -226,7 +226,7 @@ impl Schedule {
         Choice::Between(low, high)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn capped(&self, step: u32) -> u64 {
         if self.shifts != 0 {
             return self.cap_nanos;

@@ -1,6 +1,7 @@
 //! What time it is, and how to wait: all that a runtime supplies.
 
 mod clock;
+mod deadline;
 #[cfg(feature = "std")]
 mod manual;
 pub(crate) mod nanos;
@@ -11,6 +12,7 @@ mod timer;
 #[cfg(feature = "std")]
 pub use clock::StdClock;
 pub use clock::{Clock, NoClock};
+pub use deadline::Deadline;
 #[cfg(feature = "std")]
 pub use manual::{ManualClock, ManualSleep};
 pub(crate) use pause::Pause;

@@ -53,6 +53,7 @@ pub(super) struct Circuit {
     phase: Phase,
     /// How often it has opened or closed.
     changes: u64,
+    pub(super) times_opened: u64,
     /// When an attempt last got an answer, and about how long that usually takes.
     answered: Option<(Duration, Duration)>,
     /// How long the latest failure had lasted, if it came after its answer had begun.
@@ -63,6 +64,10 @@ pub(super) struct Circuit {
 enum Phase {
     Closed(Ledger),
     Open(Probing),
+    /// An operator keeps it so, whatever attempts show.
+    Forced {
+        is_open: bool,
+    },
 }
 
 #[derive(Debug)]
@@ -81,6 +86,7 @@ impl Circuit {
         Self {
             phase: Phase::Closed(Ledger::new()),
             changes: 0,
+            times_opened: 0,
             answered: None,
             broke_after: None,
         }
@@ -88,20 +94,37 @@ impl Circuit {
 
     pub(super) const fn state(&self) -> BreakerState {
         match &self.phase {
-            Phase::Closed(_) => BreakerState::Closed,
+            Phase::Closed(_) | Phase::Forced { is_open: false } => BreakerState::Closed,
             Phase::Open(probing) if probing.is_running => BreakerState::HalfOpen,
-            Phase::Open(_) => BreakerState::Open,
+            Phase::Open(_) | Phase::Forced { is_open: true } => BreakerState::Open,
         }
     }
 
-    pub(super) const fn times_opened(&self) -> u64 {
-        self.changes.div_ceil(2)
+    pub(super) const fn is_forced(&self) -> bool {
+        matches!(self.phase, Phase::Forced { .. })
+    }
+
+    pub(super) fn force(&mut self, is_open: bool) {
+        self.enter(Phase::Forced { is_open });
+    }
+
+    pub(super) fn reset(&mut self) {
+        self.enter(Phase::Closed(Ledger::new()));
+    }
+
+    fn enter(&mut self, phase: Phase) {
+        let was_closed = self.state() == BreakerState::Closed;
+        self.phase = phase;
+        self.changes += 1;
+        self.times_opened += u64::from(was_closed && self.state() != BreakerState::Closed);
     }
 
     /// How long until it lets an attempt through, unless it would now.
     pub(super) fn refuses_for(&mut self, now: Duration, set: &Thresholds) -> Option<Duration> {
-        let Phase::Open(probing) = &mut self.phase else {
-            return None;
+        let probing = match &mut self.phase {
+            Phase::Open(probing) => probing,
+            Phase::Forced { is_open: true } => return Some(set.longest_pause),
+            _ => return None,
         };
         // A clock that went back must not keep it open.
         probing.due = probing.due.min(now.saturating_add(set.longest_pause));
@@ -112,6 +135,7 @@ impl Circuit {
     pub(super) fn begin(&mut self, is_repeat: bool, now: Duration, set: &Thresholds) -> Ticket {
         let number = match &mut self.phase {
             Phase::Closed(ledger) => ledger.begin(is_repeat),
+            Phase::Forced { .. } => 0,
             Phase::Open(probing) => {
                 probing.probes = probing.probes.saturating_add(1);
                 probing.due = now.saturating_add(set.pause(probing.probes));
@@ -159,8 +183,7 @@ impl Circuit {
 
     pub(super) fn close_if_proven(&mut self, now: Duration) -> &mut Self {
         if matches!(self.phase, Phase::Open(Probing { proven_at: Some(at), .. }) if at <= now) {
-            self.phase = Phase::Closed(Ledger::new());
-            self.changes += 1;
+            self.reset();
         }
         self
     }
@@ -189,10 +212,10 @@ impl Circuit {
             Phase::Open(probing) => {
                 (probing.end(ticket, sign, now, set)).then(|| Phase::Closed(Ledger::new()))
             }
+            Phase::Forced { .. } => None,
         };
         if let Some(next) = next {
-            self.phase = next;
-            self.changes += 1;
+            self.enter(next);
         }
     }
 }

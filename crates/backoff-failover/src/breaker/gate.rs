@@ -6,6 +6,7 @@ use backoff_core::{Clock, Fault, Gate, Reason, Stop};
 use super::circuit::{Circuit, Ticket};
 use super::ledger::Sign;
 use super::{Breaker, BreakerState};
+use crate::lock::lock;
 
 /// The [`Pass`](Gate::Pass) of a [`Breaker`].
 #[derive(Debug, Default)]
@@ -99,7 +100,7 @@ impl Breaker {
     }
 
     /// Runs `step`, and then with no lock held announces any change of state.
-    fn change<R>(&self, step: impl FnOnce(&mut Circuit) -> R) -> R {
+    pub(super) fn change<R>(&self, step: impl FnOnce(&mut Circuit) -> R) -> R {
         let mut circuit = self.circuit();
         let before = circuit.state();
         let result = step(&mut circuit);
@@ -111,7 +112,6 @@ impl Breaker {
         result
     }
 
-    #[cfg_attr(not(feature = "tracing"), expect(unused_variables))]
     fn announce(&self, before: BreakerState, after: BreakerState) {
         #[cfg(feature = "tracing")]
         {
@@ -126,5 +126,7 @@ impl Breaker {
                 _ => tracing::debug!(target: "backoff", breaker, state, "breaker probing"),
             }
         }
+        let hooks = lock(&self.shared().hooks).clone();
+        hooks.iter().for_each(|hook| hook(before, after));
     }
 }

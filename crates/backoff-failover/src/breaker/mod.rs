@@ -1,6 +1,8 @@
 //! The circuit breaker.
 
 mod circuit;
+#[cfg(feature = "serde")]
+mod config;
 mod gate;
 mod ledger;
 mod thresholds;
@@ -48,12 +50,25 @@ use thresholds::Thresholds;
 pub struct Breaker {
     /// Made at the first use, since a constant cannot. An attempt that outlives its call, and so the
     /// breaker's borrow, keeps it too.
-    circuit: OnceLock<Arc<Mutex<Circuit>>>,
+    shared: OnceLock<Arc<Shared>>,
     thresholds: Thresholds,
     ignored: &'static [Reason],
     name: &'static str,
     /// The name of the target that owns it, which a `const` cannot hold.
     pub(crate) owner: Option<Arc<str>>,
+}
+
+type Hook = dyn Fn(BreakerState, BreakerState) + Send + Sync;
+
+struct Shared {
+    circuit: Mutex<Circuit>,
+    hooks: Mutex<Vec<Arc<Hook>>>,
+}
+
+impl std::fmt::Debug for Shared {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.circuit.fmt(f)
+    }
 }
 
 /// Writes a `const` setter that panics, and its twin that returns the error.
@@ -84,7 +99,7 @@ impl Breaker {
     #[must_use]
     pub const fn new() -> Self {
         Self {
-            circuit: OnceLock::new(),
+            shared: OnceLock::new(),
             thresholds: Thresholds::DEFAULT,
             ignored: &[],
             name: "",
@@ -149,7 +164,7 @@ impl Breaker {
         owner.unwrap_or(self.name)
     }
 
-    /// What it is doing. Only attempts change that, so with no callers it stays open.
+    /// What it is doing. Time alone does not change that, so with no callers it stays open.
     #[must_use]
     pub fn state(&self) -> BreakerState {
         self.circuit().state()
@@ -165,22 +180,55 @@ impl Breaker {
     /// How often it has gone from closed to open.
     #[must_use]
     pub fn times_opened(&self) -> u64 {
-        self.circuit().times_opened()
+        self.circuit().times_opened
     }
 
-    fn shared(&self) -> &Arc<Mutex<Circuit>> {
-        (self.circuit).get_or_init(|| Arc::new(Mutex::new(Circuit::new())))
+    /// Calls `hook` with the old state and the new one, after each change from now on.
+    ///
+    /// It runs in the call that made the change, with no lock held, so it may use the breaker.
+    /// Changes that two threads make at once may be told in either order.
+    pub fn on_change(&self, hook: impl Fn(BreakerState, BreakerState) + Send + Sync + 'static) {
+        lock(&self.shared().hooks).push(Arc::new(hook));
+    }
+
+    /// Refuses every attempt, with no probes, until [`reset`](Self::reset). That takes a failover's
+    /// target out of use. Attempts in flight go on.
+    pub fn force_open(&self) {
+        self.change(|circuit| circuit.force(true));
+    }
+
+    /// Lets every attempt through, however many fail, until [`reset`](Self::reset).
+    pub fn force_closed(&self) {
+        self.change(|circuit| circuit.force(false));
+    }
+
+    /// Closes it, forgets its failures, and leaves it to open by itself again.
+    pub fn reset(&self) {
+        self.change(Circuit::reset);
+    }
+
+    /// Whether it has been forced open or closed, and not reset since.
+    #[must_use]
+    pub fn is_forced(&self) -> bool {
+        self.circuit().is_forced()
+    }
+
+    fn shared(&self) -> &Arc<Shared> {
+        self.shared.get_or_init(|| {
+            let (circuit, hooks) = (Mutex::new(Circuit::new()), Mutex::default());
+            Arc::new(Shared { circuit, hooks })
+        })
     }
 
     fn circuit(&self) -> MutexGuard<'_, Circuit> {
-        lock(self.shared())
+        lock(&self.shared().circuit)
     }
 
     /// Another handle to the same breaker.
     fn handle(&self) -> Self {
-        let (circuit, owner) = (Arc::clone(self.shared()).into(), self.owner.clone());
+        let (shared, owner) = (Arc::clone(self.shared()).into(), self.owner.clone());
         Self {
-            circuit,
+            shared,
             owner,
             ..*self
         }

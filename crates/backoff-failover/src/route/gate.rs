@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use backoff_core::gate::{Admission, Ask, Permit, Report, SharedGate};
+use backoff_core::gate::{Admission, Ask, Gates, Permit, Report, SharedGate};
 use backoff_core::{Clock, Gate, Jitter, Policy, Quota, Stop};
 
+use super::choice::Choice;
 use super::delay::{Delay, LOOK_AGAIN, soonest};
 use super::history::History;
 use crate::breaker::BreakerState;
@@ -28,6 +29,7 @@ impl<T> Targets<T> {
 
 pub(crate) struct Route<T> {
     pub(crate) targets: Arc<Targets<T>>,
+    pub(crate) choice: Choice,
     pub(crate) policy: Policy,
 }
 
@@ -52,24 +54,12 @@ impl RoutePass {
 }
 
 impl<T> Route<T> {
-    fn target(&self, place: usize) -> &TargetGates {
+    fn gates(&self, place: usize) -> &TargetGates {
         &self.targets.list[place].gates
     }
 
-    /// The places that the call may still go to, best first. It tries every target before it tries
-    /// any again, and among equals the one that has been left alone for longest.
-    fn order(&self, pass: &RoutePass) -> Vec<usize> {
-        let places = 0..pass.histories.len();
-        let mut places: Vec<_> = places
-            .filter(|it| pass.histories[*it].is_eligible())
-            .collect();
-        // Cached, since other calls change `last_turn` meanwhile.
-        places.sort_by_cached_key(|&place| {
-            let (history, target) = (&pass.histories[place], self.target(place));
-            let turn = target.last_turn.load(Relaxed);
-            (history.failures, target.rank, !history.is_kept(), turn)
-        });
-        places
+    fn order(&self, pass: &RoutePass, now: Duration) -> Vec<usize> {
+        (self.choice).order(&pass.histories, |place| self.gates(place), now)
     }
 
     /// How much longer the call will wait with every target down: what is left of the waits that its
@@ -92,17 +82,23 @@ impl<T> Route<T> {
     /// What a retry would be told, as far as is known without asking any gate.
     fn forecast(&self, pass: &RoutePass, now: Duration, time_left: Option<Duration>) -> Admission {
         let delay = |place: usize| {
-            let known = Delay::known(self.target(place), &pass.histories[place], now);
+            let known = Delay::known(self.gates(place), &pass.histories[place], now);
             let delay = known.unwrap_or(Delay::Held(Duration::ZERO));
             delay.within(time_left, self.max_wait_left(pass, now))
         };
-        soonest(&self.order(pass).into_iter().map(delay).collect::<Vec<_>>())
+        soonest(
+            &self
+                .order(pass, now)
+                .into_iter()
+                .map(delay)
+                .collect::<Vec<_>>(),
+        )
     }
 
-    fn leave_all_but(&self, pass: &mut RoutePass, kept: Option<usize>) {
+    fn leave_all_but(&self, pass: &mut RoutePass, kept: &[usize]) {
         let histories = pass.histories.iter_mut().enumerate();
-        (histories.filter(|(place, _)| Some(*place) != kept))
-            .for_each(|(place, history)| history.leave(self.target(place)));
+        (histories.filter(|(place, _)| !kept.contains(place)))
+            .for_each(|(place, history)| history.leave(self.gates(place)));
     }
 }
 
@@ -151,16 +147,22 @@ impl<T> Gate for Route<T> {
         if pass.wait_ends.take().is_some_and(|end| now < end) {
             pass.histories.iter_mut().for_each(History::wake);
         }
-        let (order, mut delays) = (self.order(pass), Vec::new());
+        let (order, mut delays) = (self.order(pass, now), Vec::new());
+        if order.len() < pass.histories.len() {
+            self.leave_all_but(pass, &order);
+        }
+        if !(0..pass.histories.len()).any(|place| self.choice.allows(place)) {
+            return Admission::Refuse(Stop::Refused("`only` allows no target"));
+        }
         for &place in &order {
-            let target = self.target(place);
+            let target = self.gates(place);
             let Some(delay) = try_at(target, &mut pass.histories[place], ask, order.len()) else {
                 pass.chosen = place;
                 pass.count_wait(now.saturating_sub(pass.stranded_at.unwrap_or(now)));
                 pass.stranded_at = None;
                 let turn = self.targets.turns.fetch_add(1, Relaxed) + 1;
                 target.last_turn.store(turn, Relaxed);
-                self.leave_all_but(pass, Some(place));
+                self.leave_all_but(pass, &[place]);
                 return Admission::GoTo(place as u16);
             };
             let max_wait = self.max_wait_left(pass, now);
@@ -185,21 +187,21 @@ impl<T> Gate for Route<T> {
 
     fn hear_reply(&self, pass: &mut RoutePass, quotas: &[Quota], clock: &dyn Clock) {
         let passes = &mut pass.histories[pass.chosen].passes;
-        (self.target(pass.chosen).all).hear_reply(passes, quotas, clock);
+        (self.gates(pass.chosen).all).hear_reply(passes, quotas, clock);
     }
 
     fn commit(&self, pass: &mut RoutePass, clock: &dyn Clock) {
         let passes = &mut pass.histories[pass.chosen].passes;
-        self.target(pass.chosen).all.commit(passes, clock);
+        self.gates(pass.chosen).all.commit(passes, clock);
     }
 
     fn detach(&self, pass: &mut RoutePass, clock: &dyn Clock) -> Option<Permit> {
         let passes = &mut pass.histories[pass.chosen].passes;
-        self.target(pass.chosen).all.detach(passes, clock)
+        self.gates(pass.chosen).all.detach(passes, clock)
     }
 
     fn end(&self, pass: &mut RoutePass, report: &Report<'_>) {
-        pass.histories[pass.chosen].end(self.target(pass.chosen), report);
+        pass.histories[pass.chosen].end(self.gates(pass.chosen), report);
     }
 
     /// The policy's wait is for the target that failed, and is noted here. The call waits only for the soonest.
@@ -228,14 +230,14 @@ impl<T> Gate for Route<T> {
     /// A target that has not been tried and is free now takes the retry, or else the throttle of the one
     /// that failed may pace it.
     fn covers_retry(&self, pass: &mut RoutePass, ask: &Ask<'_>) -> bool {
-        let is_fresh = |(place, history): (usize, &History)| {
-            let target = self.target(place);
+        let is_fresh = |place: usize| {
+            let (target, history) = (self.gates(place), &pass.histories[place]);
             let wait = target.throttle.expected_wait(ask.cost(), &|| ask.now());
             history.failures == 0 && target.down_for(ask.now()).is_none() && wait.is_zero()
         };
-        pass.histories.iter().enumerate().any(is_fresh) || {
+        self.order(pass, ask.now()).into_iter().any(is_fresh) || {
             let passes = &mut pass.histories[pass.chosen].passes;
-            self.target(pass.chosen).all.covers_retry(passes, ask)
+            self.gates(pass.chosen).all.covers_retry(passes, ask)
         }
     }
 
@@ -247,10 +249,14 @@ impl<T> Gate for Route<T> {
     }
 
     fn leave(&self, pass: &mut RoutePass) {
-        self.leave_all_but(pass, None);
+        self.leave_all_but(pass, &[]);
     }
 
-    /// A gauge has no label for a target, so those of the targets' own gates are not shown.
+    fn target(&self, number: u16) -> Option<(&str, &Gates<'static>)> {
+        let target = &self.targets.list.get(usize::from(number))?.gates;
+        Some((&target.name, &target.all))
+    }
+
     fn gauges(&self, clock: &dyn Clock, show: &mut dyn FnMut(&'static str, f64)) {
         let targets = || self.targets.list.iter().map(|target| &target.gates);
         let open = targets().filter(|it| it.breaker.state() != BreakerState::Closed);

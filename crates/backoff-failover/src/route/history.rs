@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use backoff_core::gate::{Admission, Ask, Gates, Outcome, Report};
-use backoff_core::{Gate, Repeat};
+use backoff_core::{Fault, Gate, Reason, Repeat};
 
 use crate::target::TargetGates;
 
@@ -11,8 +11,9 @@ use crate::target::TargetGates;
 pub(super) struct History {
     pub(super) passes: <Gates<'static> as Gate>::Pass,
     standing: Standing,
-    /// How many of the call's attempts have failed here.
+    /// How many of the call's attempts have failed here, and how many of those met a rate limit.
     pub(super) failures: u32,
+    pub(super) rejections: u32,
     /// Whether the latest had a hint, which no signal may shorten.
     is_hinted: bool,
     away: Away,
@@ -95,6 +96,9 @@ impl History {
         match report.outcome() {
             Outcome::Failed(verdict) => {
                 self.failures = self.failures.saturating_add(1);
+                if verdict.fault() == Fault::Server(Reason::RateLimited) {
+                    self.rejections = self.rejections.saturating_add(1);
+                }
                 self.is_hinted = verdict.retry_after().is_some();
                 if verdict.repeat() == Repeat::Elsewhere {
                     self.away = Away::ForGood;

@@ -11,6 +11,7 @@ mod providers;
 mod replies;
 mod streams;
 mod successes;
+mod tokens;
 
 use std::time::{Duration, UNIX_EPOCH};
 

@@ -45,6 +45,7 @@ pub struct RetryModelStream<'a, T = ModelEvent> {
     reading: Reading<'a>,
     /// `None` until the caller chooses.
     idle_timeout: Option<Option<Duration>>,
+    cost: Option<Box<dyn FnMut(&ModelEvent) -> Option<u64> + Send + 'a>>,
     item: PhantomData<fn() -> T>,
 }
 
@@ -64,6 +65,7 @@ macro_rules! builder {
         let (policy, upload) = ($this.guard(), $this.replay.gate());
         let (settings, idle) = ($this.settings.clone(), $this.idle_timeout);
         let cancelled = $this.setup.cancelled();
+        let mut cost = $this.cost.take();
         let mut open = $this.opener();
         let open = move |attempt: Attempt| Reported::new(open(attempt), |events, _| events);
         let stream = retry_stream_on(TokioTimer, policy, open)
@@ -71,6 +73,7 @@ macro_rules! builder {
             .gate(upload)
             .observe(release_if_retried)
             .cancel_on(cancelled)
+            .actual_cost(move |event| cost.as_mut()?(event))
             .progress(ModelEvent::progress);
         match idle {
             Some(limit) => stream.idle_timeout(limit),
@@ -116,6 +119,14 @@ impl<'a, T> RetryModelStream<'a, T> {
         self
     }
 
+    /// Reads from the events what the answer really cost, as [`tokens_streamed`](crate::tokens_streamed)
+    /// does. The latest `Some` stands, once the stream has ended whole: its difference from `.cost` goes
+    /// back to a throttle's known limits, or is owed to them.
+    pub fn actual_cost(mut self, cost: impl FnMut(&ModelEvent) -> Option<u64> + Send + 'a) -> Self {
+        self.cost = Some(Box::new(cost));
+        self
+    }
+
     fn guard(&self) -> Policy {
         self.replay.guard(self.settings.policy(), &self.setup.judge)
     }
@@ -130,7 +141,8 @@ impl<'a, T> RetryModelStream<'a, T> {
                 let (client, settings, setup, reading) = &*shared;
                 let secrets = request.as_ref().map(secrets::of).unwrap_or_default();
                 let send = |request: Request| client.execute(request).err_into();
-                let opened = attempt((settings.policy(), setup), request, time_left, send).await;
+                let opened =
+                    attempt((settings.policy(), setup), request, (this, time_left), send).await;
                 let (reading, judge) = (reading.clone(), setup.judge.clone());
                 let is_safe = settings.policy().allows(Reason::ServerError) && !opened.is_final;
                 opened.map(|it| {
@@ -158,6 +170,7 @@ impl<'a> RetryModelStream<'a> {
             setup: Setup::new(Judge::with_dialect(&ModelStreams)),
             reading: Reading::default(),
             idle_timeout: None,
+            cost: None,
             item: PhantomData,
         }
     }
@@ -174,13 +187,14 @@ impl<'a> RetryModelStream<'a> {
             setup: self.setup,
             reading: self.reading,
             idle_timeout: self.idle_timeout,
+            cost: self.cost,
             item: PhantomData,
         }
     }
 
     /// The events. An error is the last item, and dropping the stream closes the connection.
     pub fn into_stream(
-        self,
+        mut self,
     ) -> impl Stream<Item = Result<ModelEvent, Stopped<Error>>> + Send + Unpin + 'a {
         builder!(self).into_stream().boxed()
     }
@@ -188,7 +202,7 @@ impl<'a> RetryModelStream<'a> {
     /// Opens the stream as one `attempt` of a retry of your own.
     ///
     /// Its replies and events are judged as usual, within its policy's `only` and `except`.
-    /// `on_response` runs, and its gates hear of quotas. Its other options take no part. Each event
+    /// `before_attempt` and `on_response` run, and its gates hear of quotas. Its other options take no part. Each event
     /// comes with its [`progress`](ModelEvent::progress), for that retry's option of the same name.
     ///
     /// # Errors
@@ -225,7 +239,7 @@ impl<'a> RetryModelStream<'a, Restartable<ModelEvent>> {
     /// The events and restart markers. An error is the last item, and dropping the stream closes
     /// the connection.
     pub fn into_stream(
-        self,
+        mut self,
     ) -> impl Stream<Item = Result<Restartable<ModelEvent>, Stopped<Error>>> + Send + Unpin + 'a
     {
         builder!(self).restartable().into_stream().boxed()

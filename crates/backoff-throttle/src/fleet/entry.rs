@@ -25,7 +25,10 @@ pub(super) const LONGEST_HOLD: Duration = Duration::from_secs(86_400);
 #[cfg_attr(feature = "serde", serde(default))]
 pub struct Entry {
     pub(super) member: u64,
+    /// Those that it was built with, and those that have since been set in their place.
     pub(super) limits: Limits,
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub(super) change: Option<Change>,
     /// What it began, and what of that it did not send after all, each so many milliseconds ago.
     pub(super) spent: Vec<(u64, Usage)>,
     pub(super) returned: Vec<(u64, Usage)>,
@@ -37,6 +40,14 @@ pub struct Entry {
     pub(super) is_last: bool,
     #[cfg_attr(feature = "serde", serde(skip))]
     pub(super) matters_for: Duration,
+}
+
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Change {
+    pub(super) limits: Limits,
+    /// Whether the fleet has yet to hear of it. Otherwise it counts only in a log that knows of none.
+    pub(super) is_new: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -52,6 +63,8 @@ pub(super) struct Demand {
     /// The cost of the first of them all, and the mean of the others.
     pub(super) first: u64,
     pub(super) each: u64,
+    /// Whether the first must leave room for others.
+    pub(super) is_spread: bool,
 }
 
 /// What an entry earned. Its times count from the store's answer.

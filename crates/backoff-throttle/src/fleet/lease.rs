@@ -47,7 +47,7 @@ impl Lease {
     }
 
     pub(super) fn spend(&mut self, cost: u64, in_flight: u64, now: Duration) {
-        (self.used, self.peak) = (self.used.plus(Usage::of(cost)), self.peak.max(in_flight));
+        self.peak = self.peak.max(in_flight);
         let [requests, costs] = self.recent_at(now);
         (self.recent, self.used_at) = ([requests + 1.0, costs + cost as f64], Some(now));
     }

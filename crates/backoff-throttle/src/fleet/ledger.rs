@@ -12,6 +12,8 @@ use super::entry::{
 };
 use super::slots::{self, Claim};
 use crate::limiter::{Limiter, News, Reading};
+use crate::limits::Limits;
+use crate::queue::Want;
 use crate::usage::Usage;
 
 /// A lease's permits fall due in at most this many steps.
@@ -30,6 +32,9 @@ pub struct Ledger {
     now: u64,
     limiter: Limiter,
     accounts: Vec<Account>,
+    /// The latest live change: processes that were built with the first limits keep to the second.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    change: Option<Box<(Limits, Limits)>>,
 }
 
 /// What the fleet knows of one process.
@@ -72,11 +77,10 @@ impl Ledger {
         limiter.resume_at(paces[0], paces[1]);
         hold.inspect(|hold| limiter.hold_for(*hold));
         (quotas.iter()).for_each(|quota| limiter.hear(&News::Quota(Reading::of(*quota))));
-        let (now, accounts) = (millis(at), Vec::new());
         Self {
-            now,
+            now: millis(at),
             limiter,
-            accounts,
+            ..Self::default()
         }
     }
 
@@ -85,7 +89,8 @@ impl Ledger {
         self.advance(millis(at));
         let known = (self.accounts.iter()).position(|it| it.member == entry.member);
         let mut own = known.map_or_else(Account::default, |at| self.accounts.swap_remove(at));
-        self.take_in(entry);
+        let limits = self.limits_of(entry);
+        self.take_in(entry, &limits);
         if entry.is_last {
             return Grant::default();
         }
@@ -110,7 +115,13 @@ impl Ledger {
         }
         (own.member, own.seen) = (entry.member, self.now);
         let claims = self.accounts.iter().map(|it| &it.slots);
-        let (slots, slots_in) = slots::allot(&mut own.slots, entry, claims, self.now);
+        let (slots, slots_in) = slots::allot(
+            &mut own.slots,
+            &entry.demand,
+            limits.running,
+            claims,
+            self.now,
+        );
         let mut grant = self.lease(&mut own, &entry.demand, slots, is_own);
         grant.slots_in = slots_in;
         let asks_in = grant.permits_in.max(slots_in).max(LEASE);
@@ -130,6 +141,21 @@ impl Ledger {
             in_flight: self.in_flight(member),
         };
         (limiter, census)
+    }
+
+    /// The limits that have been set in place of those that a process was `built` with.
+    pub(super) fn change_of(&self, built: &Limits) -> Option<Limits> {
+        let (from, to) = self.change.as_deref()?;
+        (from == built).then_some(*to)
+    }
+
+    fn limits_of(&mut self, entry: &Entry) -> Limits {
+        if let Some(change) = entry.change.filter(|it| it.is_new || self.change.is_none()) {
+            self.change = Some(Box::new((entry.limits, change.limits)));
+            self.limiter.windows.replace(&change.limits);
+        }
+        let known = self.change_of(&entry.limits);
+        (known.or(entry.change.map(|it| it.limits))).unwrap_or(entry.limits)
     }
 
     fn others(&self, member: u64) -> impl Iterator<Item = &Account> {
@@ -167,14 +193,14 @@ impl Ledger {
         });
     }
 
-    fn take_in(&mut self, entry: &Entry) {
+    fn take_in(&mut self, entry: &Entry, limits: &Limits) {
         let (others, limiter) = (self.in_flight(entry.member), &mut self.limiter);
         limiter.windows.is_shared = true;
         entry
             .memory
             .iter()
             .for_each(|it| limiter.restore(it, LONGEST_HOLD));
-        limiter.windows.name(&entry.limits);
+        limiter.windows.name(limits);
         for (ago, usage) in &entry.spent {
             limiter.take(*usage, Duration::from_millis(*ago));
         }
@@ -206,9 +232,12 @@ impl Ledger {
             let before = self.set_aside(own, n).plus(demand.usage(n - 1));
             (before, if n == 1 { demand.first } else { demand.each })
         };
+        let is_spread = demand.is_spread;
+        let spread =
+            |before: Usage, cost: u64| self.limiter.spread(before, Want { cost, is_spread });
         let wait = |n: u64| {
             let (before, cost) = nth(n);
-            self.limiter.wait(before, cost, in_flight)
+            (self.limiter.wait(before, cost, in_flight)).max(spread(before, cost))
         };
         // A bisection, which first tries them all.
         let (mut granted, mut most, mut middle) = (0, wanted, wanted);
@@ -226,7 +255,8 @@ impl Ledger {
         let permits_in = (granted < wanted).then(|| {
             // The pace may grow meanwhile, and others may give up.
             let (before, cost) = nth(granted + 1);
-            (self.limiter.forecast(before, cost, in_flight) / 2).clamp(SOONEST, LATEST)
+            let forecast = self.limiter.forecast(before, cost, in_flight);
+            (forecast.max(spread(before, cost)) / 2).clamp(SOONEST, LATEST)
         });
         let grant = Grant {
             permits: permits.collect(),

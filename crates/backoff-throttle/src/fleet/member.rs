@@ -53,7 +53,10 @@ impl Member {
     pub fn new(throttle: Throttle, id: u64, processes: u32, bell: Waker) -> Self {
         let mut membership = Membership::default();
         (membership.id, membership.processes, membership.bell) = (id, processes.into(), Some(bell));
-        throttle.change(|it| it.state.fleet = Some(Box::new(membership)));
+        throttle.change(|it| {
+            (membership.built, it.state.changed_limits) = (it.limits, None);
+            it.state.fleet = Some(Box::new(membership));
+        });
         Self(throttle)
     }
 
@@ -70,8 +73,10 @@ impl Member {
     /// Adds the known limits of `other`, each in place of any for the same period.
     pub fn add_limits(&self, other: &Throttle) {
         self.0.change(|it| {
-            it.limits = other.limits.over(&it.limits);
-            it.state.limits = Some(it.limits);
+            for fleet in it.state.fleet.iter_mut() {
+                fleet.built = other.limits.over(&fleet.built);
+                it.limits = it.state.changed_limits.unwrap_or(fleet.built);
+            }
         });
     }
 
@@ -111,14 +116,17 @@ impl Member {
                 queue,
                 limiter,
                 fleet,
+                changed_limits,
                 ..
             } = &mut *it.state;
+            let head = queue.head().unwrap_or_default();
             let mut entry = Entry {
-                limits: it.limits,
+                change: fleet.as_ref().and_then(|it| it.change(*changed_limits)),
                 demand: Demand {
                     in_flight: it.traffic.in_flight(),
                     waiting: queue.len() as u64,
-                    first: queue.head_cost().unwrap_or(0),
+                    first: head.cost,
+                    is_spread: head.is_spread,
                     ..Demand::default()
                 },
                 ..Entry::default()
@@ -137,6 +145,11 @@ impl Member {
         head.position = head.position.saturating_add(count as u64);
         self.0.change(|it| {
             it.saw(now);
+            for fleet in it.state.fleet.iter_mut() {
+                let changed = &mut it.state.changed_limits;
+                fleet.hear_change(changed, head.ledger.change_of(&fleet.built));
+                it.limits = changed.unwrap_or(fleet.built);
+            }
             it.telling_of_delay(|State { fleet, limiter, .. }| {
                 if let Some(fleet) = fleet {
                     fleet.hear(limiter, &head, grant);
@@ -176,7 +189,7 @@ impl Engaged<'_> {
             ..
         } = &mut *self.state;
         for fleet in fleet.iter_mut() {
-            let turn = (queue.head_cost()).and_then(|it| fleet.turn(limiter, Usage::NONE, it));
+            let turn = (queue.head()).and_then(|it| fleet.turn(limiter, Usage::NONE, it.cost));
             let needs = may_fill && turn.is_some_and(|turn| turn == Duration::MAX || !has_slot);
             let since = fleet.lease.ask_at(has_slot).max(*latest);
             fleet.needed_since = needs.then(|| fleet.needed_since.unwrap_or(since).min(since));

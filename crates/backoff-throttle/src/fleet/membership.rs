@@ -6,12 +6,13 @@
 use std::task::Waker;
 use std::time::Duration;
 
-use super::entry::{Entry, Grant, LATEST, LEASE, LONGEST_HOLD, PATIENCE, SOONEST};
+use super::entry::{Change, Entry, Grant, LATEST, LEASE, LONGEST_HOLD, PATIENCE, SOONEST};
 use super::lease::Lease;
 use super::ledger::Census;
 use super::outbox::Outbox;
 use super::store::Checkpoint;
 use crate::limiter::{Limiter, News, Windows};
+use crate::limits::Limits;
 use crate::usage::Usage;
 
 /// After an outage it keeps to its share for this long, in which the others come back too.
@@ -22,6 +23,9 @@ const LINGER: Duration = Duration::from_secs(8);
 #[derive(Debug, Default)]
 pub(crate) struct Membership {
     pub(super) id: u64,
+    /// The limits that it was built with, and whether the fleet has yet to hear of a change to them.
+    pub(crate) built: Limits,
+    has_new_limits: bool,
     /// The least number of processes to assume.
     pub(super) processes: u64,
     /// What calls for an exchange, and the time that it last called for.
@@ -102,10 +106,34 @@ impl Membership {
     }
 
     pub(crate) fn spend(&mut self, cost: u64, in_flight: u64) {
-        let shared = Usage::of(cost).times(self.size());
-        (self.share.iter_mut()).for_each(|it| it.0.take(shared, Duration::ZERO));
         self.lease.spend(cost, in_flight, self.now);
-        self.outbox.spend(Usage::of(cost), self.now);
+        self.owe(Usage::of(cost));
+    }
+
+    pub(crate) fn owe(&mut self, usage: Usage) {
+        let shared = usage.times(self.size());
+        (self.share.iter_mut()).for_each(|it| it.0.take(shared, Duration::ZERO));
+        self.lease.used = self.lease.used.plus(usage);
+        self.outbox.spend(usage, self.now);
+    }
+
+    /// Its lease was granted under the old ones.
+    pub(crate) fn change_limits(&mut self) {
+        (self.has_new_limits, self.outbox.is_urgent) = (true, true);
+        self.lease.grant.permits.clear();
+    }
+
+    pub(super) fn change(&self, changed: Option<Limits>) -> Option<Change> {
+        let is_new = self.has_new_limits;
+        changed.map(|limits| Change { limits, is_new })
+    }
+
+    /// Takes on the fleet's change to its limits, unless it has a later one.
+    pub(super) fn hear_change(&mut self, changed: &mut Option<Limits>, fleets: Option<Limits>) {
+        self.has_new_limits &= *changed != fleets;
+        if !self.has_new_limits {
+            *changed = fleets.or(*changed);
+        }
     }
 
     pub(crate) fn give_back(&mut self, usage: Usage, at: Duration) {
@@ -159,12 +187,12 @@ impl Membership {
         Some(if self.is_alone { after(PATIENCE) } else { due })
     }
 
-    /// Ends the lease, and begins an exchange. `entry` has the throttle's limits and queue.
+    /// Ends the lease, and begins an exchange. `entry` has the throttle's queue.
     pub(super) fn write(&mut self, entry: &mut Entry, limiter: &Limiter, queue: Usage) {
         let (now, period) = (self.now, limiter.longest_period());
         (self.asked_at, self.is_asking) = (now, true);
         self.hold.take_if(|until| *until <= now);
-        (entry.member, entry.is_last) = (self.id, self.is_leaving);
+        (entry.member, entry.limits, entry.is_last) = (self.id, self.built, self.is_leaving);
         entry.hold = self.hold.map(|until| (until - now).min(LONGEST_HOLD));
         entry.matters_for = limiter.closed_for().min(LONGEST_HOLD).max(period);
         if self.is_alone && !self.is_leaving {

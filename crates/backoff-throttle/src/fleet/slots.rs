@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use super::entry::{Entry, LATEST, LEASE, SOONEST};
+use super::entry::{Demand, LATEST, LEASE, SOONEST};
 
 /// The milliseconds for which a process may go on using a slot that another waits for. A slot is
 /// idle for a moment each time it changes hands.
@@ -27,14 +27,15 @@ pub(super) struct Claim {
 /// Renews a claim. Returns its slots if there is a limit, and how soon to ask for more.
 pub(super) fn allot<'a>(
     own: &mut Claim,
-    entry: &Entry,
+    demand: &Demand,
+    limit: Option<usize>,
     others: impl Iterator<Item = &'a Claim> + Clone,
     now: u64,
 ) -> (Option<u64>, Duration) {
-    let (demand, old) = (entry.demand, *own);
+    let old = *own;
     let wanted = (demand.in_flight.saturating_add(demand.waiting)).max(demand.peak);
     *own = Claim {
-        limit: entry.limits.running.unwrap_or(0) as u64,
+        limit: limit.unwrap_or(0) as u64,
         in_flight: demand.in_flight,
         held: 0,
         wanted,

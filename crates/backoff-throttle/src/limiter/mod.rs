@@ -17,6 +17,7 @@ use quotas::Quotas;
 pub(crate) use quotas::Reading;
 pub(crate) use windows::Windows;
 
+use crate::queue::Want;
 use crate::seconds::{after, between, span};
 use crate::usage::{Unit, Usage};
 
@@ -71,6 +72,14 @@ impl Limiter {
         self.latest_of(law, before, cost, in_flight)
     }
 
+    /// How long a caller waits in order to leave room for others.
+    pub(crate) fn spread(&self, before: Usage, want: Want) -> Duration {
+        match want.is_spread {
+            true => (self.windows).spread(self.weigh(before), self.weigh(Usage::of(want.cost))),
+            false => Duration::ZERO,
+        }
+    }
+
     /// The part of the wait that nothing could shorten. Only attempts in flight can lift a hint.
     pub(crate) fn sure_wait(&self, cost: u64, in_flight: u64) -> Duration {
         let hint = self.law.as_ref().filter(|_| in_flight == 0);
@@ -96,6 +105,9 @@ impl Limiter {
     /// Counts attempts that began so long ago.
     pub(crate) fn take(&mut self, usage: Usage, ago: Duration) {
         self.windows.take(self.weigh(usage), ago);
+        if usage.requests == 0 {
+            return;
+        }
         self.quotas.take(self.weigh(usage), self.now);
         self.law
             .iter_mut()
@@ -105,6 +117,9 @@ impl Limiter {
     /// Undoes [`take`](Self::take), since the server never saw them.
     pub(crate) fn give_back(&mut self, usage: Usage, ago: Duration) {
         self.windows.give_back(self.weigh(usage), ago);
+        if usage.requests == 0 {
+            return;
+        }
         self.quotas.give_back(self.weigh(usage));
         self.law
             .iter_mut()

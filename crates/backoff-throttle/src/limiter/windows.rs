@@ -19,6 +19,11 @@ const UNNAMED: Nanos = 60_000_000_000;
 const SKEW_PART: u64 = 100;
 const SKEW: Nanos = 50_000_000;
 
+/// Callers whose spending is spread may use one part in this many of a limit at once.
+const BURST_PART: u64 = 4;
+/// They may be this late for a turn, and none is lost.
+const SLACK: Nanos = 10_000_000;
+
 type Nanos = u64;
 
 #[derive(Clone, Debug, Default)]
@@ -38,6 +43,11 @@ struct Window {
     named: Nanos,
     /// When each amount comes back, the soonest first.
     spent: VecDeque<(Nanos, u64)>,
+    /// When the latest spending was due, had it been spread, and what has been given back unspent.
+    #[cfg_attr(feature = "serde", serde(default))]
+    paced: Nanos,
+    #[cfg_attr(feature = "serde", serde(default))]
+    refunded: u64,
 }
 
 impl Windows {
@@ -58,6 +68,46 @@ impl Windows {
             let window = self.window(unit, nanos(allowance.period));
             (window.limit, window.named) = (allowance.amount, now);
         }
+    }
+
+    /// Enforces only these. One of a new period counts what the longest old one in its unit remembers.
+    pub(crate) fn replace(&mut self, limits: &Limits) {
+        let (old, now) = (std::mem::take(&mut self.all), self.now);
+        self.name(limits);
+        for new in &mut self.all {
+            let of_its_unit = old.iter().filter(|it| it.unit == new.unit);
+            if let Some(old) = of_its_unit.max_by_key(|it| (it.period == new.period, it.period)) {
+                let moved = |(ends, amount): &(Nanos, u64)| {
+                    let ends = ends.saturating_add(new.period).saturating_sub(old.period);
+                    (ends > now).then_some((ends, *amount))
+                };
+                (new.spent, new.paced) = (old.spent.iter().filter_map(moved).collect(), old.paced);
+            }
+        }
+    }
+
+    /// How long `own` waits after `before`, if only part of a limit may be spent at once. The rest is
+    /// spread evenly over the time until more comes back, so that there is always a turn soon.
+    pub(crate) fn spread(&self, before: Usage, own: Usage) -> Duration {
+        let wait = |window: &Window| {
+            let limit = window.limit.max(1);
+            let amounts = window.spent.iter().map(|(_, amount)| (*amount).min(limit));
+            let used = amounts.fold(0, u64::saturating_add);
+            let all = (before.get(window.unit)).saturating_add(own.get(window.unit).min(limit));
+            let over = used.saturating_add(all).saturating_sub(limit / BURST_PART);
+            let wanted = all.min(over).saturating_sub(window.refunded);
+            if wanted == 0 || used == 0 {
+                return 0;
+            }
+            let mut room = limit.saturating_sub(used).saturating_add(wanted);
+            let mut gap = share(window.period, wanted, limit);
+            for (ends, amount) in &window.spent {
+                gap = gap.max(share(ends.saturating_sub(window.paced), wanted, room));
+                room = room.saturating_add(*amount);
+            }
+            window.paced.saturating_add(gap).saturating_sub(self.now)
+        };
+        Duration::from_nanos(self.all.iter().map(wait).max().unwrap_or(0))
     }
 
     /// How long until `own` fits, after `before`. If it could never fit, it takes a whole period.
@@ -85,6 +135,7 @@ impl Windows {
             ) else {
                 continue;
             };
+            window.pace(amount, self.now.saturating_sub(nanos(ago)));
             if window.spent.len() as u64 >= PARTS {
                 let part = window.period.div_ceil(PARTS).max(1);
                 ends = ends.div_ceil(part).saturating_mul(part);
@@ -117,6 +168,7 @@ impl Windows {
             for (_, amount) in window.spent.iter_mut().filter(|(its, _)| is_near(its)) {
                 (*amount, left) = (amount.saturating_sub(left), left.saturating_sub(*amount));
             }
+            window.refunded = (window.refunded).saturating_add(usage.get(window.unit) - left);
         }
     }
 
@@ -158,6 +210,8 @@ impl Windows {
                 period,
                 named: self.now,
                 spent: VecDeque::new(),
+                paced: 0,
+                refunded: 0,
             });
             self.all.len() - 1
         });
@@ -166,6 +220,16 @@ impl Windows {
 }
 
 impl Window {
+    fn pace(&mut self, amount: u64, at: Nanos) {
+        let credit = amount.min(self.refunded);
+        self.refunded -= credit;
+        let time_for = |amount: u64| share(self.period, amount, self.limit.max(1));
+        // The time that was spent waiting for a refund is not lost either.
+        let earliest = at.saturating_sub(SLACK.saturating_add(time_for(credit)));
+        let due = self.paced.saturating_add(time_for(amount - credit));
+        self.paced = self.paced.max(due.clamp(earliest, at));
+    }
+
     fn skew(&self, is_shared: bool) -> Nanos {
         u64::from(is_shared) * SKEW.min(self.period / SKEW_PART)
     }
@@ -182,4 +246,9 @@ impl Window {
 
 fn nanos(span: Duration) -> Nanos {
     span.as_nanos().try_into().unwrap_or(Nanos::MAX)
+}
+
+fn share(time: Nanos, part: u64, whole: u64) -> Nanos {
+    let share = u128::from(time) * u128::from(part) / u128::from(whole);
+    share.try_into().unwrap_or(Nanos::MAX)
 }

@@ -5,7 +5,7 @@ use std::pin::pin;
 use std::task::Waker;
 use std::time::Duration;
 
-use backoff_core::{Clock, ManualClock, Stop, Verdict, retry_on};
+use backoff_core::{Clock, ManualClock, Priority, Stop, Verdict, retry_on};
 use backoff_throttle::Throttle;
 use backoff_throttle::fleet::{Checkpoint, Member, MemoryStore, Store, exchange};
 use futures::future::{Either, join, select};
@@ -162,4 +162,70 @@ fn process_that_keeps_to_its_share_of_slots_after_an_outage_does_not_keep_asking
     };
     assert!(pair.run(join(calls, recover)).0.iter().all(Result::is_ok));
     assert!(pair.exchanges.get() < 60, "{:?}", pair.exchanges);
+}
+
+#[test]
+fn changed_limit_reaches_the_other_process_and_outlives_the_log() {
+    let pair = Pair::of(ten_an_hour);
+    assert_eq!(pair.sent(1, 2), 2);
+    pair.throttles[0].set_limits(&Throttle::new().max_requests(5, secs(3600)));
+    pair.run(pair.clock.sleep(secs(1)));
+    assert_eq!(pair.sent(1, 10), 3);
+    pair.clock.advance(secs(4000));
+    pair.store
+        .replace(Some(MemoryStore::new(pair.clock.clone(), 2)));
+    assert_eq!(pair.sent(1, 10), 5);
+    pair.throttles[1].set_limits(&Throttle::new().max_requests(7, secs(3600)));
+    pair.run(pair.clock.sleep(secs(1)));
+    assert_eq!(pair.sent(0, 10), 2);
+}
+
+#[test]
+fn actual_costs_reach_the_other_process() {
+    for (actual, takes, left) in [(10, ms(1), 9), (10, secs(5), 9), (80, secs(5), 2)] {
+        let pair = Pair::of(|| Throttle::new().max_cost(100, secs(3600)));
+        let attempt = async |_| {
+            pair.clock.sleep(takes).await;
+            Ok::<_, Verdict>(Some(actual))
+        };
+        let call = retry_on(pair.clock.clone(), ONCE, &attempt).throttle(&pair.throttles[0]);
+        pair.run(call.cost(50).actual_cost(|it| *it)).unwrap();
+        pair.run(pair.clock.sleep(secs(1)));
+        let sent = (0..10).filter(|_| pair.run(pair.call(1, 10, ms(200))).is_ok());
+        assert_eq!(sent.count(), left);
+    }
+}
+
+#[test]
+fn batch_leaves_turns_for_chat_in_either_process() {
+    let (pair, sent) = (
+        Pair::of(|| Throttle::new().max_requests(200, secs(20))),
+        Cell::new(0),
+    );
+    let call = async |from: usize, priority: Priority| {
+        let (start, clock) = (pair.clock.now(), pair.clock.clone());
+        let call = retry_on(clock, ONCE, async |_| Ok::<_, Verdict>(()));
+        call.throttle(&pair.throttles[from])
+            .priority(priority)
+            .await
+            .unwrap();
+        sent.set(sent.get() + u32::from(pair.clock.now() < secs(61)));
+        pair.clock.now() - start
+    };
+    let batch = futures::future::join_all((0..20).map(async |_| {
+        while pair.clock.now() < secs(61) {
+            call(0, Priority::Low).await;
+        }
+    }));
+    let chat = async {
+        let mut waits = Vec::new();
+        for from in [0, 1].repeat(20) {
+            pair.clock.sleep(ms(1100)).await;
+            waits.push(call(from, Priority::High).await);
+        }
+        waits.sort();
+        waits[waits.len() * 3 / 4]
+    };
+    let (_, wait) = pair.run(join(batch, chat));
+    assert!(wait < ms(300) && sent.get() > 540, "{wait:?}, {sent:?}");
 }

@@ -1,5 +1,7 @@
 //! The throttle, with many callers.
 
+mod actual_costs;
+mod changes;
 mod costs;
 mod crowd;
 mod deadlines;
@@ -13,4 +15,6 @@ mod pace;
 mod queue;
 mod quotas;
 mod scene;
+mod service;
+mod shares;
 mod threads;

@@ -42,7 +42,7 @@ where
         // Only the request's own timeout goes to the server, which would end a committed stream at
         // any other.
         let limit = timeout::read(&head.headers);
-        let call = Call::new(&self.options, &mut self.inner, limit);
+        let call = Call::new(&self.options, &mut self.inner, head.extensions.get(), limit);
         ResponseFuture::new(async move {
             let (rules, replay) = (&rules, &Replay::new(body, rules.max_bytes));
             let start = Instant::now();

@@ -91,6 +91,7 @@ impl<S, R, B, F, Fut> Operation for Attempts<S, R, B, F>
 where
     S: Service<R, Error: Into<BoxError>> + Clone,
     F: FnMut(Result<S, Failure<B>>, Attempt) -> Fut,
+    Fut: AttemptFuture,
 {
     type Future = Fut;
 
@@ -113,12 +114,18 @@ pub(crate) struct Call<S, B> {
 }
 
 impl<S: Clone, B> Call<S, B> {
-    /// `timeout` is the request's own limit on the whole call, which replaces that of the settings.
-    pub(crate) fn new(settings: &Settings, inner: &mut S, timeout: Option<Duration>) -> Self {
+    /// The request's `own` options and its `timeout` come after those of the layer's `settings`.
+    pub(crate) fn new(
+        settings: &Settings,
+        inner: &mut S,
+        own: Option<&Settings>,
+        timeout: Option<Duration>,
+    ) -> Self {
+        let settings = own
+            .into_iter()
+            .fold(settings.into(), TypedSettings::options_of);
         Self {
-            settings: timeout
-                .into_iter()
-                .fold(settings.into(), TypedSettings::timeout),
+            settings: timeout.into_iter().fold(settings, TypedSettings::timeout),
             service: Readiness::take_from(inner),
         }
     }

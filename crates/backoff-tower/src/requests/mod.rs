@@ -105,6 +105,16 @@ impl<M> RetryLayer<Http<M>> {
         self.map_judge(|judge| judge.buffer_body(max_bytes))
     }
 
+    /// Reads from a success's headers and buffered body what it really cost, as `tokens_used` does for
+    /// a model's answer. The difference from `.cost` goes back to a throttle's known limits, or is owed
+    /// to them. With `None` the estimate stands.
+    pub fn actual_cost(
+        self,
+        cost: impl Fn(&Reply<'_>) -> Option<u64> + Send + Sync + 'static,
+    ) -> Self {
+        self.map_judge(|judge| judge.actual_cost(cost))
+    }
+
     /// Overrules what a reply amounts to. `hook` gets the kind so far, and returns the one to use.
     /// A request that is not safe to repeat is sent again only if it was unprocessed or rate limited.
     pub fn classify_reply(

@@ -58,7 +58,7 @@ where
     }
 
     fn call(&mut self, recipe: R) -> Self::Future {
-        let call = Call::new(&self.options, &mut self.inner, None);
+        let call = Call::new(&self.options, &mut self.inner, None, None);
         let (rules, build) = (self.kind.judge.clone(), self.kind.bodies.0.clone());
         ResponseFuture::new(async move {
             let rules = &rules;

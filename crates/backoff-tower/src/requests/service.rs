@@ -35,7 +35,12 @@ where
     }
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
-        let call = Call::new(&self.options, &mut self.inner, None);
+        let call = Call::new(
+            &self.options,
+            &mut self.inner,
+            request.extensions().get(),
+            None,
+        );
         let (judge, (head, body)) = (self.kind.judge.clone(), request.into_parts());
         let replay = Replay::new(body, self.kind.bodies.max_bytes);
         ResponseFuture::new(async move {
@@ -61,7 +66,12 @@ where
     }
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
-        let call = Call::new(&self.options, &mut self.inner, None);
+        let call = Call::new(
+            &self.options,
+            &mut self.inner,
+            request.extensions().get(),
+            None,
+        );
         let (judge, (head, body)) = (self.kind.judge.clone(), request.into_parts());
         ResponseFuture::new(send(call, judge, head, None::<&Replay<B>>, move || {
             body.clone()

@@ -13,7 +13,7 @@ use crate::time::nanos;
 // Both steps are always inlined so that a build for size can fold a `const` policy away.
 impl<S: Sleeper, O, M, W: CancelSignal> Driver<S, O, M, W> {
     /// Sleeps for `wait`, waits to be admitted, and begins the attempt.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn turn<E>(
         &mut self,
         wait: Option<Duration>,
@@ -57,7 +57,7 @@ impl<S: Sleeper, O, M, W: CancelSignal> Driver<S, O, M, W> {
     }
 
     /// The wait before the next attempt, or the error that ends the call.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn failed<E>(
         &mut self,
         flight: Option<InFlight>,

@@ -10,6 +10,7 @@ use crate::drive::stream::completion::Completion;
 use crate::drive::stream::flow::{Next, between_items};
 use crate::drive::stream::preamble::Hold;
 use crate::drive::stream::source::Source;
+use crate::drive::stream::tab::Tab;
 use crate::drive::stream::{CompleteWhen, Flow, Once, Restart, Resume, stream_options};
 use crate::options::*;
 use crate::policy::{AsPolicy, Policy};
@@ -26,7 +27,10 @@ where
     Op: FnMut(Attempt) -> Result<I, E>,
     I: IntoIterator<Item = Result<V, E>>,
 {
-    RetryStream::new(Driver::new(sleeper, policy), Flow::new(Once(open), (), ()))
+    RetryStream::new(
+        Driver::new(sleeper, policy),
+        Flow::new(Once(open), (), (), ()),
+    )
 }
 
 /// Resumes an iterator of results on any [`Sleeper`].
@@ -45,7 +49,7 @@ where
     I: IntoIterator<Item = Result<V, E>>,
     A: FnMut(&mut C, &V),
 {
-    let flow = Flow::new(Resume::new(cursor, open, advance), (), ());
+    let flow = Flow::new(Resume::new(cursor, open, advance), (), (), ());
     RetryStream::new(Driver::new(sleeper, policy), flow)
 }
 
@@ -89,25 +93,31 @@ impl<S: Sleeper, V, E, Fl, O, M, W> RetryStream<S, V, E, Fl, O, M, W> {
     }
 }
 
-impl<S: Sleeper, V, E, Src, H, K, O, M, W> RetryStream<S, V, E, Flow<Src, H, K>, O, M, W> {
+impl<S: Sleeper, V, E, Src, H, K, Q, O, M, W> RetryStream<S, V, E, Flow<Src, H, K, Q>, O, M, W> {
     stream_options!(RetryStream<S, V, E>);
 }
 
-impl<S: Sleeper, V, E, Op, H, K, O, M, W> RetryStream<S, V, E, Flow<Once<Op>, H, K>, O, M, W> {
+impl<S: Sleeper, V, E, Op, H, K, Q, O, M, W>
+    RetryStream<S, V, E, Flow<Once<Op>, H, K, Q>, O, M, W>
+{
     stream_options!(once RetryStream<S, V, E>);
 }
 
-impl<S, V, E, Op, C, A, H, K, O, M, W> RetryStream<S, V, E, Flow<Resume<Op, C, A>, H, K>, O, M, W> {
+impl<S, V, E, Op, C, A, H, K, Q, O, M, W>
+    RetryStream<S, V, E, Flow<Resume<Op, C, A>, H, K, Q>, O, M, W>
+{
     stream_options!(resume);
 }
 
-impl<S, I, V, E, Src, H, K, O, M, W> IntoIterator for RetryStream<S, V, E, Flow<Src, H, K>, O, M, W>
+impl<S, I, V, E, Src, H, K, Q, O, M, W> IntoIterator
+    for RetryStream<S, V, E, Flow<Src, H, K, Q>, O, M, W>
 where
     S: Sleeper,
     Src: Source<V, Opened = Result<I, E>>,
     I: IntoIterator<Item = Result<V, E>>,
     H: Hold<V>,
     K: Completion<V>,
+    Q: Tab<V>,
     O: Options<E>,
     M: Output<E>,
     W: CancelSignal,
@@ -138,14 +148,15 @@ enum Phase<I> {
     Done,
 }
 
-impl<S, I, V, E, Src, H, K, O, M, W> Iterator
-    for Items<RetryStream<S, V, E, Flow<Src, H, K>, O, M, W>, I::IntoIter>
+impl<S, I, V, E, Src, H, K, Q, O, M, W> Iterator
+    for Items<RetryStream<S, V, E, Flow<Src, H, K, Q>, O, M, W>, I::IntoIter>
 where
     S: Sleeper,
     Src: Source<V, Opened = Result<I, E>>,
     I: IntoIterator<Item = Result<V, E>>,
     H: Hold<V>,
     K: Completion<V>,
+    Q: Tab<V>,
     O: Options<E>,
     M: Output<E>,
     W: CancelSignal,
@@ -164,6 +175,7 @@ where
                     } else if let Some(item) = flow.release() {
                         return Some(Ok(item));
                     } else {
+                        let _entered = driver.call().enter();
                         match items.next() {
                             Some(Ok(item)) => {
                                 match flow.accept(item, || driver.call().commit(flight)) {
@@ -183,13 +195,16 @@ where
                     continue;
                 }
                 Phase::Waiting(wait) => match driver.turn(*wait) {
-                    Ok((attempt, flight)) => match flow.source.open(attempt) {
-                        Ok(items) => {
-                            self.phase = Phase::Streaming(items.into_iter(), flight);
-                            continue;
+                    Ok((attempt, flight)) => {
+                        let _entered = driver.call().enter();
+                        match flow.source.open(attempt) {
+                            Ok(items) => {
+                                self.phase = Phase::Streaming(items.into_iter(), flight);
+                                continue;
+                            }
+                            Err(error) => (flight, Some(Setback::error(error))),
                         }
-                        Err(error) => (flight, Some(Setback::error(error))),
-                    },
+                    }
                     Err(error) => {
                         self.phase = Phase::Done;
                         return Some(Err(error));

@@ -4,6 +4,7 @@ mod cancel;
 mod driver;
 #[cfg(feature = "stream")]
 mod items;
+mod operation;
 mod polling;
 mod retrier;
 mod retrying;

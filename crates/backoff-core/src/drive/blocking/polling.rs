@@ -1,7 +1,8 @@
 //! The blocking closure form, with `.until`.
 
+use super::operation::Operation;
 use super::{CancelSignal, Retrying, Sleeper};
-use crate::call::Attempt;
+use crate::drive::Costed;
 use crate::drive::unfinished::{Readiness, Unfinished};
 use crate::options::*;
 
@@ -20,7 +21,7 @@ impl<S: Sleeper, Op, E, O, M, W> Retrying<S, Op, E, O, M, W> {
     /// the error is an [`Unfinished`](crate::Unfinished), which holds the last value.
     pub fn until<V, F>(self, is_ready: F) -> Polling<S, Op, E, F, O, Detailed<E>, W>
     where
-        Op: FnMut(Attempt) -> Result<V, E>,
+        Op: Operation<Output = Result<V, E>>,
         F: FnMut(&V) -> bool,
     {
         Polling::new(self.detailed(), is_ready)
@@ -30,6 +31,15 @@ impl<S: Sleeper, Op, E, O, M, W> Retrying<S, Op, E, O, M, W> {
 impl<S: Sleeper, Op, E, U, O, M, W> Polling<S, Op, E, U, O, M, W> {
     shared_options!(Polling<S, Op, E, U>);
     blocking_options!(Polling<S, Op, E, U>);
+
+    /// As [`Retrying::actual_cost`]. A value that is not ready has a cost too.
+    pub fn actual_cost<V, F>(self, cost: F) -> Polling<S, Costed<Op, F>, E, U, O, M, W>
+    where
+        Op: Operation<Output = Result<V, E>>,
+        F: FnMut(&V) -> Option<u64>,
+    {
+        Polling::new(self.call.actual_cost(cost), self.is_ready)
+    }
 
     /// Waits on another sleeper, such as a test's `ManualClock`.
     pub fn timer<S2: Sleeper>(self, sleeper: S2) -> Polling<S2, Op, E, U, O, M, W> {
@@ -52,7 +62,7 @@ impl<S: Sleeper, Op, E, U, O, W> Polling<S, Op, E, U, O, Detailed<E>, W> {
     /// Makes attempts until a value is ready or the retries stop.
     pub fn call<V>(self) -> Result<V, Unfinished<V, E>>
     where
-        Op: FnMut(Attempt) -> Result<V, E>,
+        Op: Operation<Output = Result<V, E>>,
         U: FnMut(&V) -> bool,
         O: Options<E>,
         W: CancelSignal,

@@ -3,7 +3,9 @@
 use core::marker::PhantomData;
 
 use super::cancel::CancelSignal;
+use super::operation::Operation;
 use crate::call::{Attempt, Failure};
+use crate::drive::Costed;
 use crate::drive::driver::Driver;
 use crate::options::*;
 use crate::policy::{AsPolicy, Policy};
@@ -33,6 +35,16 @@ impl<S: Sleeper, Op, E, O, M, W> Retrying<S, Op, E, O, M, W> {
     shared_options!(Retrying<S, Op, E>);
     blocking_options!(Retrying<S, Op, E>);
 
+    /// Reads from a value what its attempt really cost. The difference from `.cost` goes back to a
+    /// throttle's known limits, or is owed to them. With `None` the estimate stands.
+    pub fn actual_cost<V, F>(self, cost: F) -> Retrying<S, Costed<Op, F>, E, O, M, W>
+    where
+        Op: Operation<Output = Result<V, E>>,
+        F: FnMut(&V) -> Option<u64>,
+    {
+        Retrying::new(self.driver, Costed(self.operation, cost))
+    }
+
     /// Waits on another sleeper, such as a test's `ManualClock`.
     pub fn timer<S2: Sleeper>(self, sleeper: S2) -> Retrying<S2, Op, E, O, M, W> {
         Retrying::new(self.driver.with_timer(sleeper), self.operation)
@@ -41,7 +53,7 @@ impl<S: Sleeper, Op, E, O, M, W> Retrying<S, Op, E, O, M, W> {
     /// Makes attempts until one succeeds or the retries stop.
     pub fn call<V>(self) -> Result<V, M::Error>
     where
-        Op: FnMut(Attempt) -> Result<V, E>,
+        Op: Operation<Output = Result<V, E>>,
         O: Options<E>,
         M: Output<E>,
         W: CancelSignal,
@@ -50,13 +62,13 @@ impl<S: Sleeper, Op, E, O, M, W> Retrying<S, Op, E, O, M, W> {
     }
 
     /// Runs the call until `accept` returns the value of an attempt.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn call_until<V>(
         mut self,
         mut accept: impl FnMut(V) -> Option<V>,
     ) -> Result<V, M::Error>
     where
-        Op: FnMut(Attempt) -> Result<V, E>,
+        Op: Operation<Output = Result<V, E>>,
         O: Options<E>,
         M: Output<E>,
         W: CancelSignal,
@@ -65,12 +77,16 @@ impl<S: Sleeper, Op, E, O, M, W> Retrying<S, Op, E, O, M, W> {
         driver.call().begin();
         let (mut attempt, mut flight) = driver.turn(None)?;
         loop {
-            let failure = match (self.operation)(attempt).map(&mut accept) {
+            let (result, actual_cost) = {
+                let _entered = driver.call().enter();
+                self.operation.run(attempt)
+            };
+            let failure = match result.map(&mut accept) {
                 Ok(Some(value)) => {
-                    driver.call().succeed();
+                    driver.call().succeed(&flight, actual_cost);
                     return Ok(value);
                 }
-                Ok(None) => Failure::NotReady,
+                Ok(None) => Failure::NotReady { actual_cost },
                 Err(error) => Failure::Error(error),
             };
             let wait = driver.failed(Some(flight), failure)?;

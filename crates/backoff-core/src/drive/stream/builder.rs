@@ -10,6 +10,7 @@ use super::completion::Completion;
 use super::poll::Retried;
 use super::preamble::Hold;
 use super::source::Source;
+use super::tab::Tab;
 use super::{CompleteWhen, Flow, Once, Restart, Resume, stream_options};
 use crate::call::{Attempt, AttemptFuture};
 use crate::drive::driver::Driver;
@@ -32,7 +33,7 @@ where
 {
     RetryStream::new(
         Driver::new(timer, policy),
-        Flow::new(Once(open), (), ()),
+        Flow::new(Once(open), (), (), ()),
         Idle::always(None),
     )
 }
@@ -54,7 +55,7 @@ where
     S: Stream<Item = Result<V, E>>,
     A: FnMut(&mut C, &V),
 {
-    let flow = Flow::new(Resume::new(cursor, open, advance), (), ());
+    let flow = Flow::new(Resume::new(cursor, open, advance), (), (), ());
     RetryStream::new(Driver::new(timer, policy), flow, Idle::always(None))
 }
 
@@ -122,7 +123,7 @@ impl<T: Timer, V, E, Fl, O, M, W> RetryStream<T, V, E, Fl, O, M, W> {
     }
 }
 
-impl<T: Timer, V, E, Src, H, K, O, M, W> RetryStream<T, V, E, Flow<Src, H, K>, O, M, W> {
+impl<T: Timer, V, E, Src, H, K, Q, O, M, W> RetryStream<T, V, E, Flow<Src, H, K, Q>, O, M, W> {
     stream_options!(RetryStream<T, V, E>);
 
     /// The stream. **Pin it to call `.next()`,** as in `let mut items = pin!(..into_stream());`.
@@ -137,6 +138,7 @@ impl<T: Timer, V, E, Src, H, K, O, M, W> RetryStream<T, V, E, Flow<Src, H, K>, O
         S: Stream<Item = Result<V, E>>,
         H: Hold<V>,
         K: Completion<V>,
+        Q: Tab<V>,
         O: Options<E>,
         M: Output<E, Error = Error>,
         W: Watch<T::Sleep>,
@@ -145,11 +147,13 @@ impl<T: Timer, V, E, Src, H, K, O, M, W> RetryStream<T, V, E, Flow<Src, H, K>, O
     }
 }
 
-impl<T: Timer, V, E, Op, H, K, O, M, W> RetryStream<T, V, E, Flow<Once<Op>, H, K>, O, M, W> {
+impl<T: Timer, V, E, Op, H, K, Q, O, M, W> RetryStream<T, V, E, Flow<Once<Op>, H, K, Q>, O, M, W> {
     stream_options!(once RetryStream<T, V, E>);
 }
 
-impl<T, V, E, Op, C, A, H, K, O, M, W> RetryStream<T, V, E, Flow<Resume<Op, C, A>, H, K>, O, M, W> {
+impl<T, V, E, Op, C, A, H, K, Q, O, M, W>
+    RetryStream<T, V, E, Flow<Resume<Op, C, A>, H, K, Q>, O, M, W>
+{
     stream_options!(resume);
 }
 

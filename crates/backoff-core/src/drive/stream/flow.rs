@@ -5,18 +5,20 @@ use core::time::Duration;
 use super::completion::{Completion, Progress};
 use super::preamble::Hold;
 use super::source::Source;
+use super::tab::Tab;
 use crate::call::{Call, CallOption, Failure, InFlight, Live, State};
 use crate::drive::driver::Setback;
 use crate::failure::Stop;
 use crate::options::{Options, Output};
 use crate::time::Clock;
 
-/// A stream's source `S`, preamble `H` and completion `K`.
+/// A stream's source `S`, preamble `H`, completion `K` and cost `Q`.
 #[derive(Debug)]
-pub struct Flow<S, H = (), K = ()> {
+pub struct Flow<S, H = (), K = (), Q = ()> {
     pub(crate) source: S,
     pub(crate) hold: H,
     pub(crate) completion: K,
+    pub(crate) tab: Q,
     /// The current attempt has delivered an item.
     pub(crate) committed: bool,
     /// The output is whole, so a failure now cannot spoil it.
@@ -47,12 +49,13 @@ pub(crate) enum Next<Item, Error> {
     End(Option<Error>),
 }
 
-impl<S, H, K> Flow<S, H, K> {
-    pub(crate) const fn new(source: S, hold: H, completion: K) -> Self {
+impl<S, H, K, Q> Flow<S, H, K, Q> {
+    pub(crate) const fn new(source: S, hold: H, completion: K, tab: Q) -> Self {
         Self {
             source,
             hold,
             completion,
+            tab,
             committed: false,
             complete: false,
         }
@@ -63,9 +66,10 @@ impl<S, H, K> Flow<S, H, K> {
     where
         S: Source<T>,
         H: Hold<T>,
+        Q: Tab<T>,
     {
         let item = self.committed.then(|| self.hold.release())??;
-        Some(self.source.deliver(item))
+        Some(self.deliver(item))
     }
 
     /// Takes an item from the attempt, and returns the one to deliver, if any.
@@ -74,6 +78,7 @@ impl<S, H, K> Flow<S, H, K> {
     where
         S: Source<T>,
         H: Hold<T>,
+        Q: Tab<T>,
         K: Completion<T>,
     {
         match self.completion.progress(&item, self.complete) {
@@ -84,12 +89,21 @@ impl<S, H, K> Flow<S, H, K> {
             }
         }
         if self.committed {
-            return Some(self.source.deliver(item));
+            return Some(self.deliver(item));
         }
         let first = self.hold.offer(item, self.complete)?;
         self.committed = true;
         commit();
-        Some(self.source.deliver(first))
+        Some(self.deliver(first))
+    }
+
+    fn deliver<T>(&mut self, item: T) -> S::Item
+    where
+        S: Source<T>,
+        Q: Tab<T>,
+    {
+        self.tab.note(&item);
+        self.source.deliver(item)
     }
 
     pub(crate) fn end_attempt<T, E, O: Options<E>, M: Output<E>>(
@@ -103,9 +117,10 @@ impl<S, H, K> Flow<S, H, K> {
     where
         S: Source<T>,
         H: Hold<T>,
+        Q: Tab<T>,
         K: Completion<T>,
     {
-        let mut call = Call::new(state, &*clock);
+        let (mut call, actual_cost) = (Call::new(state, &*clock), self.tab.take());
         let failure = match ending {
             Some(Setback::Failed(failure)) if !self.complete => failure,
             None if !self.complete && K::REQUIRED => Failure::Cut,
@@ -116,7 +131,7 @@ impl<S, H, K> Flow<S, H, K> {
             _ => {
                 self.committed = true;
                 flight.iter_mut().for_each(|it| call.commit(it));
-                call.succeed();
+                call.succeed(&flight.unwrap_or_default(), actual_cost);
                 return Next::End(None);
             }
         };

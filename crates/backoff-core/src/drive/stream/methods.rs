@@ -1,6 +1,6 @@
 /// The stream options, written once for the async and the blocking builder.
 ///
-/// It expands inside an `impl` for `$builder<.., Flow<Src, H, K>, O, M, W>` whose items are
+/// It expands inside an `impl` for `$builder<.., Flow<Src, H, K, Q>, O, M, W>` whose items are
 /// `Result<V, E>`, and which has a `map_flow` method to replace the flow.
 macro_rules! stream_options {
     ($builder:ident<$($fixed:ty),*>) => {
@@ -9,7 +9,7 @@ macro_rules! stream_options {
         pub fn cut_error<F: FnMut() -> E>(
             self,
             make: F,
-        ) -> $builder<$($fixed,)* Flow<Src, H, K>, With<O, OwnError<F>>, M, W> {
+        ) -> $builder<$($fixed,)* Flow<Src, H, K, Q>, With<O, OwnError<F>>, M, W> {
             self.map(|o, m, w| (With(o, OwnError($crate::failure::Reason::StreamIncomplete, make)), m, w))
         }
 
@@ -21,9 +21,9 @@ macro_rules! stream_options {
         pub fn preamble<F: FnMut(&V) -> bool>(
             self,
             is_preamble: F,
-        ) -> $builder<$($fixed,)* Flow<Src, $crate::drive::stream::Preamble<F, V>, K>, O, M, W> {
+        ) -> $builder<$($fixed,)* Flow<Src, $crate::drive::stream::Preamble<F, V>, K, Q>, O, M, W> {
             let hold = $crate::drive::stream::Preamble::new(is_preamble);
-            self.map_flow(|flow| Flow::new(flow.source, hold, flow.completion))
+            self.map_flow(|flow| Flow::new(flow.source, hold, flow.completion, flow.tab))
         }
 
         /// Says which item completes the stream. An end without it is a failure, for
@@ -34,8 +34,8 @@ macro_rules! stream_options {
         pub fn complete_when<F: FnMut(&V) -> bool>(
             self,
             completes: F,
-        ) -> $builder<$($fixed,)* Flow<Src, H, CompleteWhen<F>>, O, Detailed<E>, W> {
-            self.map_flow(|flow| Flow::new(flow.source, flow.hold, CompleteWhen(completes)))
+        ) -> $builder<$($fixed,)* Flow<Src, H, CompleteWhen<F>, Q>, O, Detailed<E>, W> {
+            self.map_flow(|flow| Flow::new(flow.source, flow.hold, CompleteWhen(completes), flow.tab))
                 .detailed()
         }
 
@@ -47,10 +47,21 @@ macro_rules! stream_options {
         pub fn progress<F: FnMut(&V) -> $crate::drive::stream::completion::Progress>(
             self,
             progress: F,
-        ) -> $builder<$($fixed,)* Flow<Src, H, $crate::drive::stream::ProgressBy<F>>, O, Detailed<E>, W> {
+        ) -> $builder<$($fixed,)* Flow<Src, H, $crate::drive::stream::ProgressBy<F>, Q>, O, Detailed<E>, W> {
             let completion = $crate::drive::stream::ProgressBy(progress);
-            self.map_flow(|flow| Flow::new(flow.source, flow.hold, completion))
+            self.map_flow(|flow| Flow::new(flow.source, flow.hold, completion, flow.tab))
                 .detailed()
+        }
+
+        /// Reads from the items what the stream really cost. The latest `Some` stands, once the stream
+        /// has ended whole: its difference from `.cost` goes back to a throttle's known limits, or is
+        /// owed to them.
+        pub fn actual_cost<F: FnMut(&V) -> Option<u64>>(
+            self,
+            cost: F,
+        ) -> $builder<$($fixed,)* Flow<Src, H, K, $crate::drive::stream::CostBy<F>>, O, M, W> {
+            let tab = $crate::drive::stream::CostBy(cost, None);
+            self.map_flow(|flow| Flow::new(flow.source, flow.hold, flow.completion, tab))
         }
     };
     (once $builder:ident<$($fixed:ty),*>) => {
@@ -58,8 +69,8 @@ macro_rules! stream_options {
         ///
         /// Items become [`Restartable`](crate::Restartable): before such a retry's wait, a marker
         /// tells the consumer to discard what it has.
-        pub fn restartable(self) -> $builder<$($fixed,)* Flow<Restart<Op>, H, K>, O, M, W> {
-            self.map_flow(|flow| Flow::new(Restart(flow.source.0), flow.hold, flow.completion))
+        pub fn restartable(self) -> $builder<$($fixed,)* Flow<Restart<Op>, H, K, Q>, O, M, W> {
+            self.map_flow(|flow| Flow::new(Restart(flow.source.0), flow.hold, flow.completion, flow.tab))
         }
     };
     (resume) => {

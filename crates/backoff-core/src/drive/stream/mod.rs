@@ -9,6 +9,7 @@ mod methods;
 mod poll;
 pub(crate) mod preamble;
 pub(crate) mod source;
+pub(crate) mod tab;
 
 pub use builder::{RetryStream, resume_stream_on, retry_stream_on};
 #[doc(hidden)]
@@ -22,3 +23,5 @@ pub(crate) use methods::stream_options;
 pub use preamble::Preamble;
 #[doc(hidden)]
 pub use source::{Once, Restart, Resume};
+#[doc(hidden)]
+pub use tab::CostBy;

@@ -11,6 +11,7 @@ use super::flow::{Ending, Flow, Next, between_items};
 use super::idle::Idle;
 use super::preamble::Hold;
 use super::source::Source;
+use super::tab::Tab;
 use crate::call::{AttemptFuture, InFlight};
 use crate::drive::driver::{Driver, Parts, Setback};
 use crate::options::{Options, Output, Watch};
@@ -54,7 +55,8 @@ impl<T: Timer, F, Fut, S, O, M, W> Retried<T, F, Fut, S, O, M, W> {
     }
 }
 
-impl<T, Src, H, K, Fut, S, V, E, O, M, W> Stream for Retried<T, Flow<Src, H, K>, Fut, S, O, M, W>
+impl<T, Src, H, K, Q, Fut, S, V, E, O, M, W> Stream
+    for Retried<T, Flow<Src, H, K, Q>, Fut, S, O, M, W>
 where
     T: Timer,
     Src: Source<V, Opened = Fut>,
@@ -62,6 +64,7 @@ where
     S: Stream<Item = Result<V, E>>,
     H: Hold<V>,
     K: Completion<V>,
+    Q: Tab<V>,
     O: Options<E>,
     M: Output<E>,
     W: Watch<T::Sleep>,
@@ -80,6 +83,7 @@ where
                 }
                 PhaseProjection::Waiting { pause } => match ready!(driver.poll_turn(pause, cx)) {
                     Ok((attempt, flight)) => {
+                        let _entered = driver.call().enter();
                         let open = flow.source.open(attempt);
                         phase.set(Phase::Opening { open, flight });
                         continue;
@@ -144,14 +148,14 @@ fn poll_open<T: Timer, S, E, O: Options<E>, M: Output<E>, W: Watch<T::Sleep>>(
     match driver.call().poll_attempt((open, flight), cx) {
         Poll::Pending => (driver.poll_expiry(flight, idle.before_commit, cx))
             .map(|it| Err(Setback::expired(it, None))),
-        opened => opened.map_err(Setback::error),
+        Poll::Ready((opened, _)) => Poll::Ready(opened.map_err(Setback::error)),
     }
 }
 
 /// The open stream's next item, or how it ended.
 fn poll_item<T: Timer, Src: Source<V>, V, E, O: Options<E>, M: Output<E>, W: Watch<T::Sleep>>(
     (mut stream, flight): (Pin<&mut impl Stream<Item = Result<V, E>>>, &mut InFlight),
-    flow: &mut Flow<Src, impl Hold<V>, impl Completion<V>>,
+    flow: &mut Flow<Src, impl Hold<V>, impl Completion<V>, impl Tab<V>>,
     idle: Idle,
     driver: &mut Parts<'_, T, E, O, M, W>,
     cx: &mut Context<'_>,
@@ -165,6 +169,7 @@ fn poll_item<T: Timer, Src: Source<V>, V, E, O: Options<E>, M: Output<E>, W: Wat
             return Poll::Ready(Ok(item));
         }
         let next = if taken < ITEMS_PER_POLL {
+            let _entered = driver.call().enter();
             stream.as_mut().poll_next(cx)
         } else {
             cx.waker().wake_by_ref();

@@ -1,6 +1,8 @@
 //! A limit on the retries that many callers make between them.
 
 mod balance;
+#[cfg(all(feature = "serde", feature = "std"))]
+mod config;
 mod floor;
 
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};

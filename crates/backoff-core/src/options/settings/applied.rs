@@ -45,6 +45,10 @@ impl<E> CallOption<E> for Applied<'_, E> {
     fn is_woken(&mut self, waker: &Waker) -> bool {
         self.options.iter_mut().any(|option| option.is_woken(waker))
     }
+
+    fn is_draining(&mut self, waker: Option<&dyn Fn() -> Waker>) -> bool {
+        (self.options.iter_mut()).any(|option| option.is_draining(waker))
+    }
 }
 
 opaque_debug!(Applied<'_, E>);
@@ -63,5 +67,9 @@ impl<E: Display> CallOption<E> for ShownText {
 
     fn is_woken(&mut self, waker: &Waker) -> bool {
         self.0.is_woken(waker)
+    }
+
+    fn is_draining(&mut self, waker: Option<&dyn Fn() -> Waker>) -> bool {
+        self.0.is_draining(waker)
     }
 }

@@ -4,12 +4,14 @@ use std::string::{String, ToString};
 
 use crate::policy::PolicyError;
 
-/// Why a [`Config`](crate::Config) is not a policy. Its message names the field.
+/// Why a [`Config`](crate::Config) is not a policy, or a table is not a gate. Its message names the field.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ConfigError(String);
+pub struct ConfigError(pub(crate) String);
 
 impl ConfigError {
-    pub(super) fn new(field: &str, problem: &str) -> Self {
+    /// "`field` problem", as in "`capacity` is missing".
+    #[must_use]
+    pub fn new(field: &str, problem: &str) -> Self {
         Self(format!("`{field}` {problem}"))
     }
 }

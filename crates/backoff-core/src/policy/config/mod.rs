@@ -1,14 +1,17 @@
 //! A policy as stored data: `keys` is the table, `value` one entry of it, and `read` and `write`
-//! turn a table into a policy and back.
+//! turn a table into a policy and back. `fields` is a gate's table.
 
 mod error;
+mod fields;
 mod keys;
 mod read;
 mod value;
 mod write;
 
 pub use error::ConfigError;
+pub use fields::Fields;
 pub use keys::Config;
+pub use value::Setting;
 
 use super::{Growth, Jitter, LongRetryAfter, Policy, Schedule};
 

@@ -57,7 +57,10 @@ impl From<Duration> for Value {
 }
 
 /// A setting that is present, as trimmed text: environment variables have no other type.
-pub(super) struct Setting {
+///
+/// Each way to read it has an error that names the field, and says what it may be.
+#[derive(Debug)]
+pub struct Setting {
     field: &'static str,
     text: String,
 }
@@ -95,7 +98,8 @@ impl Setting {
         }
     }
 
-    pub(super) fn duration(&self) -> Result<Duration, ConfigError> {
+    /// A duration, such as `500ms` or `1m 30s`.
+    pub fn duration(&self) -> Result<Duration, ConfigError> {
         let text = self.text.to_lowercase();
         let read = || -> Result<Duration, jiff::Error> {
             let span: Span = text.parse()?;
@@ -118,13 +122,42 @@ impl Setting {
         self.duration().map(Some).map_err(expected)
     }
 
-    pub(super) fn count(&self) -> Result<u32, ConfigError> {
+    /// So much in a period, such as `100/min` or `90_000 per 10s`. `None` for "unlimited".
+    pub fn rate(&self) -> Result<Option<(u64, Duration)>, ConfigError> {
+        if self.is(UNLIMITED) {
+            return Ok(None);
+        }
+        let read = || {
+            let text = self.text.to_lowercase().replace(" per ", "/");
+            let (amount, period) = text.split_once('/')?;
+            let period = period.trim();
+            let one = if period.starts_with(char::is_alphabetic) {
+                "1"
+            } else {
+                ""
+            };
+            let period = Self {
+                text: format!("{one}{period}"),
+                ..*self
+            };
+            Some((
+                amount.trim().replace('_', "").parse().ok()?,
+                period.duration().ok()?,
+            ))
+        };
+        let forms =
+            "a whole number with no comma and a period, such as \"100/min\", or \"unlimited\"";
+        read().map(Some).ok_or_else(|| self.expected(forms))
+    }
+
+    /// A whole number.
+    pub fn count(&self) -> Result<u32, ConfigError> {
         let expected = |_| self.expected("a whole number from 0 to 4294967295");
         self.text.parse().map_err(expected)
     }
 
     /// A count, or `None` for "unlimited".
-    pub(super) fn limit(&self) -> Result<Option<u32>, ConfigError> {
+    pub fn limit(&self) -> Result<Option<u32>, ConfigError> {
         if self.is(UNLIMITED) {
             return Ok(None);
         }
@@ -132,7 +165,8 @@ impl Setting {
         self.count().map(Some).map_err(expected)
     }
 
-    pub(super) fn number(&self) -> Result<f64, ConfigError> {
+    /// Any number.
+    pub fn number(&self) -> Result<f64, ConfigError> {
         self.text
             .parse()
             .map_err(|_| self.expected("a number, such as 1.5"))
@@ -146,13 +180,17 @@ impl Setting {
         })
     }
 
-    /// `model_call`, `Model-Call` and `ModelCall` are one name.
     pub(super) fn is(&self, name: &str) -> bool {
-        let letters = |text: &str| text.replace(['_', '-', ' '], "").to_ascii_lowercase();
-        letters(&self.text) == letters(name)
+        is_same_name(&self.text, name)
     }
 
     pub(super) fn expected(&self, what: &str) -> ConfigError {
         ConfigError::new(self.field, &format!("must be {what}, not {:?}", self.text))
     }
+}
+
+/// `model_call`, `Model-Call` and `ModelCall` are one name.
+pub(super) fn is_same_name(a: &str, b: &str) -> bool {
+    let letters = |text: &str| text.replace(['_', '-', ' '], "").to_ascii_lowercase();
+    letters(a) == letters(b)
 }

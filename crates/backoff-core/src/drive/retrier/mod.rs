@@ -1,14 +1,17 @@
 //! The async loop form.
 
+mod run;
+
 use core::pin::Pin;
 use core::task::{Context, Poll, ready};
 use core::time::Duration;
 
 use pin_project_lite::pin_project;
 
+pub use self::run::Run;
 use super::driver::Driver;
 use super::looped::{Looped, Next, loop_methods};
-use crate::call::{CallOption, Failure, Judged, Seal};
+use crate::call::{Attempt, CallOption, Failure, Judged, Seal};
 #[cfg(feature = "std")]
 use crate::options::settings::Settings;
 use crate::options::*;
@@ -76,7 +79,7 @@ impl<T: Timer, E, O: CallOption<E>, M: Output<E>, W> Retrier<T, E, O, M, W> {
         Self { looped, owed }
     }
 
-    /// Ends a wait when `signal` completes. The error becomes [`Stopped`](crate::Stopped).
+    /// Ends a wait, or an attempt in [`run`](Self::run), when `signal` completes. The error becomes [`Stopped`](crate::Stopped).
     ///
     /// The signal outlives each wait, so it is boxed;
     /// [`cancel_on_pinned`](Self::cancel_on_pinned) does not allocate.
@@ -107,15 +110,7 @@ impl<T: Timer, E, O, M: Output<E>, W> Retrier<T, E, O, M, W> {
     where
         O: Options<E>,
     {
-        let driver = &mut self.looped.driver;
-        let mut judged = driver
-            .call()
-            .judge(self.looped.flight.take(), Failure::Error(error));
-        if let Owed::Decision(earlier, _) = &self.owed {
-            judged.skipped = earlier.skipped.saturating_add(1);
-        }
-        self.owed = Owed::Decision(judged, driver.timer.now());
-        self.looped.next = Next::FinishRetry;
+        self.fail(Failure::Error(error));
         Wait::new(self, true)
     }
 
@@ -130,6 +125,55 @@ impl<T: Timer, E, O, M: Output<E>, W> Retrier<T, E, O, M, W> {
         O: Options<E>,
     {
         Wait::new(self, false)
+    }
+
+    /// Makes one attempt under the timeouts and the signal, which drop it as they would a closure's.
+    ///
+    /// It does the work of [`ready`](Self::ready) first, and then that of
+    /// [`succeeded`](Self::succeeded) or [`wait`](Self::wait). `None` means that it is time for the
+    /// next attempt. An attempt that timed out is retried unless the policy leaves out
+    /// [`Reason::Timeout`](crate::Reason). Dropping the future in its attempt ends the call.
+    ///
+    /// ```
+    /// use backoff_core::{ManualClock, Policy, Reason, Retrier, Stopped};
+    /// use core::time::Duration;
+    /// # struct Connection(u32);
+    /// # impl Connection { async fn query(&mut self) -> Result<u32, Reason> {
+    /// #     self.0 += 1;
+    /// #     if self.0 == 1 { core::future::pending().await } else { Ok(7) }
+    /// # } }
+    /// # let (clock, mut connection) = (ManualClock::new(), Connection(0));
+    ///
+    /// let mut retrier = Retrier::on(clock.clone(), &Policy::DEFAULT).attempt_timeout(Duration::from_secs(5));
+    /// # clock.block_on(async {
+    /// let rows = loop {
+    ///     if let Some(rows) = retrier.run(|_| connection.query()).await? {
+    ///         break rows;
+    ///     }
+    /// };
+    /// # assert_eq!(rows, 7);
+    /// # Ok::<(), Stopped<Reason>>(()) }).unwrap();
+    /// ```
+    pub fn run<V, F, Fut>(&mut self, attempt: F) -> Run<'_, T, E, O, M, W, F, Fut>
+    where
+        F: FnOnce(Attempt) -> Fut,
+        Fut: Future<Output = Result<V, E>>,
+        O: Options<E>,
+    {
+        Run::new(self.ready(), attempt)
+    }
+
+    fn fail(&mut self, failure: Failure<E>)
+    where
+        O: Options<E>,
+    {
+        let driver = &mut self.looped.driver;
+        let mut judged = driver.call().judge(self.looped.flight.take(), failure);
+        if let Owed::Decision(earlier, _) = &self.owed {
+            judged.skipped = earlier.skipped.saturating_add(1);
+        }
+        self.owed = Owed::Decision(judged, driver.timer.now());
+        self.looped.next = Next::FinishRetry;
     }
 }
 
