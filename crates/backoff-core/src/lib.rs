@@ -27,7 +27,7 @@
 //! | Feature | Adds |
 //! | --- | --- |
 //! | `alloc` | A stream's `.preamble`, and the loop form's `.cancel_on` |
-//! | `std` | Default jitter, `Settings`, `Wakeup`, `Shutdown`, `ManualClock`, verdicts for `io::Error` |
+//! | `std` | Default jitter, `Settings`, `Hedge`, `Wakeup`, `Shutdown`, `ManualClock`, verdicts for `io::Error` |
 //! | `serde` | Serialization of [`Retry`] and [`Reason`]; with `std`, `Config`, and a `Budget` from a file |
 //! | `tracing` | `.logged` |
 //! | `metrics` | `.metered`, and `std` |
@@ -105,6 +105,8 @@ pub mod common {
     };
     #[cfg(target_has_atomic = "32")]
     pub use crate::gate::budget::Budget;
+    #[cfg(feature = "std")]
+    pub use crate::gate::hedge::Hedge;
     pub use crate::gate::{Gate, GateError, Priority, Quota};
     #[cfg(feature = "std")]
     pub use crate::options::{settings::Settings, shutdown::Shutdown, wakeup::Wakeup};

@@ -195,7 +195,7 @@ fn is_about_address(status: StatusCode) -> bool {
 
 /// The call keeps each target's error to its end, and must not keep their HTTP/2 streams too.
 fn release(event: Event<'_, Failures<Error>>) {
-    if let Event::Retry { error, .. } = event {
+    if let Event::Retry { error, .. } | Event::Outlived { error, .. } = event {
         error
             .and_then(|it| it.latest().error())
             .inspect(|it| it.release());

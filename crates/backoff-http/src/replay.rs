@@ -22,6 +22,7 @@ pub const MAX_REPLAYED_BYTES: usize = 4 * 1024 * 1024;
 
 const TOO_LARGE: &str = "the request's body is too large to send again";
 const BROKEN: &str = "the request's body failed";
+const UNSENT: &str = "the request's body is still being sent";
 const SUPERSEDED: &str = "the request's body was taken over by a retry";
 
 /// One call's body. It is the call's last gate, and refuses a retry that could not send all of it.
@@ -105,11 +106,14 @@ impl<B> Gate for Replay<B> {
 
     /// The check and the change of turn are one step, or the failed attempt could read past the
     /// limit between them.
-    fn reserve(&self, (): &mut (), _: &Ask<'_>) -> Result<(), Stop> {
+    fn reserve(&self, (): &mut (), ask: &Ask<'_>) -> Result<(), Stop> {
         let mut shared = lock(&self.shared);
         match (&shared.source, &shared.recording) {
             (Source::Broken, _) => return Err(Stop::Refused(BROKEN)),
             (_, None) => return Err(Stop::Refused(TOO_LARGE)),
+            // A hedge must leave the first attempt its body.
+            (Source::Open(_), _) if ask.is_hedge() => return Err(Stop::Refused(UNSENT)),
+            _ if ask.is_hedge() => return Ok(()),
             _ => shared.turn += 1,
         }
         let reader = shared.reader.take();

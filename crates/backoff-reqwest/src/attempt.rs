@@ -67,7 +67,7 @@ pub(crate) fn exchange<'j>(judge: &'j Judge<'_>, request: &Request) -> Exchange<
 
 /// An observer. A call keeps its latest error through the wait and the next attempt.
 pub(crate) fn release_if_retried(event: Event<'_, Error>) {
-    if let Event::Retry { error, .. } = event {
+    if let Event::Retry { error, .. } | Event::Outlived { error, .. } = event {
         error.inspect(|error| error.release());
     }
 }

@@ -103,12 +103,13 @@ impl Middleware for RetryMiddleware {
     ) -> reqwest_middleware::Result<Response> {
         let own = extensions.get::<Settings>();
         let settings = own.map(|own| self.settings.clone().options_of(own));
-        // Attempts never overlap, so the lock is never contended: it only lends the `&mut`.
+        // A hedge overlaps another attempt, so each works on a copy, which it leaves when it ends.
         let extensions = Mutex::new(extensions);
         let send = |request: Request| async {
-            let mut extensions = extensions.lock().await;
+            let mut own = extensions.lock().await.clone();
             let secrets = crate::secrets::of(&request);
-            let outcome = next.clone().run(request, &mut extensions).await;
+            let outcome = next.clone().run(request, &mut own).await;
+            **extensions.lock().await = own;
             outcome.map_err(|error| Error::from_middleware(error, secrets))
         };
         let replay = Replay::new(Ok(request), self.replayed_bytes);

@@ -39,10 +39,10 @@ impl<V> fmt::Debug for BoxAttempt<'_, V> {
     }
 }
 
-/// An attempt that is only awaited cannot tell its call not to repeat it after a timeout, so the
-/// next one declines to go.
+/// An attempt that is only awaited cannot tell its call not to repeat it after a timeout or to
+/// hedge it, so the next one declines to go.
 pub(crate) fn may_follow(attempt: Attempt, guard: &Policy) -> Result<(), Error> {
-    if attempt.follows_timeout() && !guard.allows(Reason::Timeout) {
+    if (attempt.follows_timeout() || attempt.is_hedge()) && !guard.allows(Reason::Timeout) {
         return Err(Error::timed_out(
             Verdict::PERMANENT.with_fault(Fault::Local),
         ));

@@ -70,7 +70,7 @@ impl<'a> RetryRequest<'a> {
     ///
     /// Its reply is judged as usual, within its policy's `only` and `except`. `before_attempt` and
     /// `on_response` run, and its gates hear of quotas. Its other options take no part. If your retry has dropped an
-    /// earlier attempt for taking too long, a request that is not safe to repeat fails unsent.
+    /// earlier attempt for taking too long, or this is a hedge, a request that is not safe to repeat fails unsent.
     ///
     /// # Errors
     /// For any failure, an error status too. Call [`Error::release`] on one that you go on to retry.

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use backoff_core::Clock;
 use backoff_core::gate::{Admission, Ask, Gate, Outcome, Permit, Quota, Report};
+use backoff_core::{Clock, Stop};
 
 use crate::Throttle;
 use crate::admission::{Answer, Queued};
@@ -123,6 +123,9 @@ impl Throttle {
             }
             let now = reading.saturating_add(pass.behind);
             it.saw(now);
+            if ask.is_hedge() && !it.has_room_for_hedge(ask, now) {
+                return Admission::Refuse(Stop::Refused("the throttle has no room for a hedge"));
+            }
             let since = *pass.since.get_or_insert(now);
             // While nothing is accepted, one call must not spend all its attempts as the probes.
             if matches!(pass.standing, Standing::Outside) && it.state.limiter.is_probing() {
@@ -182,6 +185,12 @@ impl Throttle {
 }
 
 impl Engaged<'_> {
+    /// Nobody waits, the server has not been rate limiting, and a permit is in hand.
+    fn has_room_for_hedge(&self, ask: &Ask<'_>, now: Duration) -> bool {
+        let (queue, limiter) = (&self.state.queue, &self.state.limiter);
+        queue.len() == 0 && !limiter.has_law() && self.turn(Usage::NONE, queue.want_of(ask)) <= now
+    }
+
     /// A permit that was kept is good if nothing has tightened since, and every known limit still
     /// counts it. It is then counted anew, from now.
     fn is_still_good(&self, kept: Stamp) -> bool {

@@ -63,14 +63,21 @@ impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
             self.gates().each(|gate| gate.set_aside());
             return self.await_operation(waker);
         }
-        let target = match admission {
-            Admission::GoTo(target) => Some(target),
-            _ => None,
-        };
-        let flight = self.begin_attempt(target);
+        let flight = self.begin_attempt(admission.target());
         let attempt = self.attempt_with(&flight, ask.time_left);
         self.announce_admitted(attempt);
         Ok(Turn::Go(attempt, flight))
+    }
+
+    /// For the forms that cannot run two attempts, which must not ignore the hedge of some `Settings`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn refuse_hedge(&self) -> Result<(), Stop> {
+        const WHY: &str =
+            "a blocking call or a loop form cannot hedge: leave `.hedge` out of its settings";
+        match self.limits().is_hedged() {
+            true => Err(Stop::Refused(WHY)),
+            false => Ok(()),
+        }
     }
 
     /// Only the loop form calls this itself, for an attempt that does not ask the gates.
@@ -80,6 +87,7 @@ impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
         self.announce(Step::Attempt);
         let limits = self.limits();
         let is_timed = limits.attempt_timeout.or(limits.reset_after).is_some()
+            || limits.is_hedged()
             || (limits.is_metered && target.is_some());
         InFlight::new(
             if is_timed {

@@ -8,6 +8,7 @@ pub struct Attempt {
     pub(crate) remaining: Option<Duration>,
     pub(crate) target: Option<u16>,
     pub(crate) follows_timeout: bool,
+    pub(crate) is_hedge: bool,
 }
 
 impl Attempt {
@@ -31,6 +32,12 @@ impl Attempt {
     #[must_use]
     pub const fn follows_timeout(&self) -> bool {
         self.follows_timeout
+    }
+
+    /// Whether an earlier attempt of this call is still running.
+    #[must_use]
+    pub const fn is_hedge(&self) -> bool {
+        self.is_hedge
     }
 
     /// The target that a gate chose for it, with [`Admission::GoTo`](crate::gate::Admission).

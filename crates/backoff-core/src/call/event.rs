@@ -30,6 +30,18 @@ pub(crate) enum Step<'a, E> {
     Outcome(Outcome),
     /// For `.metered`: an attempt at the target of this name ended so, after this long.
     AtTarget(&'a str, Outcome, Duration),
+    /// While there is a hedge, each step concerns one of the two attempts. `Fork` makes a place for the
+    /// hedge and turns to it, `Switch` turns to the other, and `Join` does so for good.
+    Fork,
+    Switch,
+    Join,
+    Hedge,
+    HedgeWon,
+    /// One of the two failed. Its `hint` holds for a retry after the other.
+    Outlived {
+        error: Option<&'a E>,
+        hint: Option<Duration>,
+    },
     /// The count starts again.
     Reset,
     /// The policy that this reason has to itself allowed a retry, and this is now its count.
@@ -69,6 +81,15 @@ impl<'a, E> Step<'a, E> {
             Self::Outcome(outcome) => Step::Outcome(outcome),
             Self::Admitted(attempt, target) => Step::Admitted(attempt, target),
             Self::AtTarget(target, outcome, took) => Step::AtTarget(target, outcome, took),
+            Self::Fork => Step::Fork,
+            Self::Switch => Step::Switch,
+            Self::Join => Step::Join,
+            Self::Hedge => Step::Hedge,
+            Self::HedgeWon => Step::HedgeWon,
+            Self::Outlived { error, hint } => Step::Outlived {
+                error: show(error),
+                hint,
+            },
             Self::Reset => Step::Reset,
             Self::Counted(reason, tally) => Step::Counted(reason, tally),
             Self::Retry {
@@ -110,6 +131,16 @@ pub enum Event<'a, E> {
     Retry {
         /// The decision.
         retry: Retry,
+        /// The attempt's error.
+        error: Option<&'a E>,
+    },
+    /// An attempt is slow, and a second has begun beside it.
+    Hedge,
+    /// That second attempt gave the answer.
+    HedgeWon,
+    /// One of the two failed, and the other runs on.
+    #[non_exhaustive]
+    Outlived {
         /// The attempt's error.
         error: Option<&'a E>,
     },

@@ -33,7 +33,7 @@ impl InFlight {
 
     /// It is zero unless an option needed to know.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) const fn began(&self) -> Duration {
+    pub(crate) const fn began(&self) -> Duration {
         nanos::join(self.began_secs, self.began_nanos)
     }
 

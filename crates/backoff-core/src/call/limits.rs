@@ -37,6 +37,10 @@ pub(crate) struct Limits<'a> {
     pub(crate) cost: Option<u64>,
     pub(crate) priority: Priority,
     pub(crate) tenant: Option<u64>,
+    #[cfg(feature = "std")]
+    pub(crate) hedge: Option<&'a crate::gate::hedge::Hedge>,
+    /// When the next retry may be made at the earliest.
+    pub(crate) not_before: Option<Duration>,
     pub(crate) policy: Option<&'a Policy>,
     /// Set by the asker, to learn of `policy_for`.
     pub(crate) reason: Option<Reason>,
@@ -79,6 +83,14 @@ impl Limit {
 }
 
 impl Limits<'_> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) const fn is_hedged(&self) -> bool {
+        #[cfg(feature = "std")]
+        return self.hedge.is_some();
+        #[cfg(not(feature = "std"))]
+        false
+    }
+
     /// The longest hint that the gates may hear.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn longest_hint(&self) -> Option<Duration> {

@@ -17,6 +17,8 @@ mod announce;
 mod attempt;
 mod decide;
 mod event;
+#[cfg(feature = "std")]
+mod hedging;
 mod in_flight;
 mod judge;
 mod lifecycle;

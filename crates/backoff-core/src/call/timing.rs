@@ -68,13 +68,14 @@ where
             number: retries.saturating_add(1),
             remaining: left.map(|left| left.max(LEAST)),
             target: flight.target(),
+            is_hedge: false,
             follows_timeout: (self.state.output.detailed(Seal)).is_some_and(|it| it.has_timed_out),
         }
     }
 
     /// The time until the policy's deadline or the call's timeout.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn time_left(&self) -> Option<Duration> {
+    pub(super) fn time_left(&self) -> Option<Duration> {
         let deadline = self.limits().policy.and_then(|policy| policy.deadline);
         sooner(self.left_of(deadline), self.timeout_left())
     }

@@ -165,6 +165,7 @@ macro_rules! __options_table {
 | `.policy_for(reason, policy)` | A count and a schedule of its own for one reason |
 | `.timeout(d)`, `.timeout_at(instant)`, `.attempt_timeout(d)` | End the call, or an attempt |
 | `.cancel_on(signal)`, `.drain_on(&shutdown)` | Stop at once, or after the attempt in flight |
+| `.hedge(&h)` | A second attempt beside a slow one, in async code |
 | `.wake_on(signal)`, `.reset_after(d)` | Retry now; restart the count after a healthy stretch |
 | `.budget(&b)`, `.throttle(&t)`, `.gate(&g)` | What is shared with other calls |
 | `.cost(n)`, `.actual_cost(..)`, `.priority(p)`, `.tenant(key)` | What a throttle charges, and whom it serves first |

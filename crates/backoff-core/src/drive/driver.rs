@@ -276,6 +276,28 @@ impl<T: Timer, E, O: CallOption<E>, M: Output<E>, W: Watch<T::Sleep>> Parts<'_, 
         alarm.poll(cx).map(|()| *set_for)
     }
 
+    /// Sleeps on the timeouts' timer until `at`, or until the sooner time that it is `set_for` already.
+    #[cfg(feature = "std")]
+    pub(super) fn poll_alarm(
+        &mut self,
+        at: Duration,
+        set_for: &mut Option<Duration>,
+        cx: &mut Context<'_>,
+    ) -> Poll<()> {
+        let Some((mut alarm, _)) = self.watch.as_mut().alarm(Seal) else {
+            return Poll::Pending;
+        };
+        if set_for.is_none_or(|set| at < set) {
+            *set_for = Some(at);
+            alarm.set(Pause::Over);
+            alarm.set(Pause::new(self.timer, nanos::sub(at, self.timer.now())));
+        }
+        ready!(alarm.poll(cx));
+        let rest = set_for.take().map(|set| nanos::sub(set, self.timer.now()));
+        self.timer.count_wait(rest.unwrap_or_default());
+        Poll::Ready(())
+    }
+
     /// Stops the timeouts' timer, when the attempt is no longer pending.
     pub(crate) fn disarm(&mut self) {
         if let Some((mut alarm, _)) = self.watch.as_mut().alarm(Seal) {

@@ -10,6 +10,8 @@ pub mod hal;
 mod looped;
 mod operation;
 mod polling;
+#[cfg(feature = "std")]
+mod race;
 mod retrier;
 mod retrying;
 mod sleep;
@@ -23,3 +25,14 @@ pub use retrier::{Retrier, Run, Wait};
 pub use retrying::{Retrying, retry_on};
 pub use sleep::sleep_on;
 pub use unfinished::Unfinished;
+
+/// What a hedged attempt is kept in, so that other calls are no larger for it.
+#[cfg(feature = "std")]
+type Hedging<A> = std::boxed::Box<race::Race<A>>;
+#[cfg(not(feature = "std"))]
+type Hedging<A> = (core::convert::Infallible, core::marker::PhantomData<A>);
+
+#[cfg(feature = "std")]
+type Boxed<T> = core::pin::Pin<std::boxed::Box<T>>;
+#[cfg(not(feature = "std"))]
+type Boxed<T> = Hedging<T>;

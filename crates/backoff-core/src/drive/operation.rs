@@ -67,3 +67,46 @@ where
         (self.1)(result.as_ref().ok()?)
     }
 }
+
+#[cfg(feature = "std")]
+mod hedged {
+    use core::task::{Context, Poll};
+    use std::boxed::Box;
+
+    use super::Operation;
+    use crate::call::{Attempt, AttemptFuture, Failure, Live, Options, Output};
+    use crate::drive::Boxed;
+    use crate::drive::race::{Contest, Runner};
+    use crate::time::Clock;
+
+    /// Futures race to a success.
+    impl<Op, Fut, V, E> Contest<Boxed<Fut>, E> for Op
+    where
+        Op: Operation<Future = Fut>,
+        Fut: AttemptFuture<Output = Result<V, E>>,
+    {
+        type Prize = (Result<V, E>, Option<u64>);
+
+        fn is_ready(&mut self, cx: &mut Context<'_>) -> bool {
+            self.poll_ready(cx).is_ready()
+        }
+
+        fn release(&mut self) {
+            Operation::release(self);
+        }
+
+        fn begin(&mut self, attempt: Attempt) -> Boxed<Fut> {
+            Box::pin(Operation::begin(self, attempt))
+        }
+
+        fn poll<C: Clock, O: Options<E>, M: Output<E>>(
+            &mut self,
+            runner: &mut Runner<Boxed<Fut>>,
+            call: &mut Live<'_, C, E, O, M>,
+            cx: &mut Context<'_>,
+        ) -> Poll<Result<Self::Prize, Failure<E>>> {
+            let polled = call.poll_attempt((runner.attempt.as_mut(), &mut runner.flight), cx);
+            polled.map(|(result, cost)| Ok((Ok(result.map_err(Failure::Error)?), cost)))
+        }
+    }
+}

@@ -7,6 +7,9 @@ use pin_project_lite::pin_project;
 
 use super::driver::{Driver, Setback};
 use super::operation::{Costed, Operation};
+#[cfg(feature = "std")]
+use super::race::Race;
+use super::{Boxed, Hedging};
 use crate::call::{Attempt, AttemptFuture, Failure, InFlight, Turn};
 use crate::options::*;
 use crate::policy::{AsPolicy, Policy};
@@ -46,6 +49,7 @@ pin_project! {
         New,
         Waiting { #[pin] pause: Pause<S> },
         Attempting { #[pin] attempt: Fut, flight: InFlight },
+        Racing { race: Hedging<Boxed<Fut>> },
         Done,
     }
 }
@@ -137,6 +141,14 @@ where
         let wait = match driver.admit_for(this.operation, cx)? {
             Turn::Go(attempt, flight) => {
                 let _entered = driver.call().enter();
+                #[cfg(feature = "std")]
+                if W::HAS_ALARM {
+                    let first = |attempt| std::boxed::Box::pin(this.operation.begin(attempt));
+                    if let Some(race) = Race::begin(&driver.call(), (attempt, flight), first) {
+                        phase.set(Phase::Racing { race });
+                        return Poll::Ready(Ok(()));
+                    }
+                }
                 let attempt = this.operation.begin(attempt);
                 phase.set(Phase::Attempting { attempt, flight });
                 return Poll::Ready(Ok(()));
@@ -160,15 +172,22 @@ where
         accept: impl FnOnce(V) -> Option<V>,
     ) -> Poll<Result<V, Setback<E>>> {
         let this = self.project();
-        let PhaseProjection::Attempting { attempt, flight } = this.phase.project() else {
-            return Poll::Pending;
-        };
         let mut driver = this.driver.parts();
-        let (result, reported) = ready!(driver.poll_attempt((attempt, flight), cx))?;
+        let ((result, reported), flight) = match this.phase.project() {
+            PhaseProjection::Attempting { attempt, flight } => {
+                (ready!(driver.poll_attempt((attempt, flight), cx))?, *flight)
+            }
+            #[cfg(feature = "std")]
+            PhaseProjection::Racing { race } if W::HAS_ALARM => (
+                ready!(race.poll(this.operation, None, &mut driver, cx))?,
+                race.flight(),
+            ),
+            _ => return Poll::Pending,
+        };
         let actual_cost = this.operation.actual_cost(&result).or(reported);
         Poll::Ready(match result.map(accept) {
             Ok(Some(value)) => {
-                driver.call().succeed(flight, actual_cost);
+                driver.call().succeed(&flight, actual_cost);
                 Ok(value)
             }
             Ok(None) => Err(Setback::Failed(Failure::NotReady { actual_cost })),
@@ -189,8 +208,10 @@ where
             let this = self.as_mut().project();
             let (mut driver, mut phase) = (this.driver.parts(), this.phase);
             if let Some(setback) = setback.take() {
-                let flight = match *phase {
-                    Phase::Attempting { flight, .. } => Some(flight),
+                let flight = match &*phase {
+                    Phase::Attempting { flight, .. } => Some(*flight),
+                    #[cfg(feature = "std")]
+                    Phase::Racing { race } => Some(race.flight()),
                     _ => None,
                 };
                 // The attempt is dropped before its gates hear of it.

@@ -28,6 +28,14 @@ pub enum Admission {
 }
 
 impl Admission {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) const fn target(&self) -> Option<u16> {
+        match self {
+            Self::GoTo(target) => Some(*target),
+            _ => None,
+        }
+    }
+
     /// Whether the attempt may begin.
     #[must_use]
     pub const fn is_go(&self) -> bool {

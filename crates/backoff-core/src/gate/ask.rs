@@ -19,6 +19,7 @@ pub struct Ask<'a> {
     pub(crate) tenant: Option<u64>,
     pub(crate) time_left: Option<Duration>,
     pub(crate) is_retry: bool,
+    pub(crate) is_hedge: bool,
     pub(crate) is_watched: bool,
     pub(crate) is_covered: bool,
     pub(crate) longest_hint: Option<Duration>,
@@ -38,6 +39,7 @@ impl<'a> Ask<'a> {
             tenant: None,
             time_left: None,
             is_retry: false,
+            is_hedge: false,
             is_watched: false,
             is_covered: false,
             longest_hint: None,
@@ -106,6 +108,13 @@ impl<'a> Ask<'a> {
     #[must_use]
     pub const fn is_retry(&self) -> bool {
         self.is_retry
+    }
+
+    /// Whether it would run beside a slow attempt of the same call, with a pass of its own. It is
+    /// reserved as a retry and then asked once, and any answer but `Go` only skips it.
+    #[must_use]
+    pub const fn is_hedge(&self) -> bool {
+        self.is_hedge
     }
 
     /// In `reserve`, whether one of the call's gates [covers](super::Gate::covers_retry) the retry.

@@ -91,6 +91,11 @@ pub trait Gate {
         None
     }
 
+    /// A hedge begins with a default pass, and the call goes on with the pass of whichever attempt
+    /// ends last. So this is called when a hedge is about to ask, and when one of the two has ended, for
+    /// a gate that remembers something of the whole call.
+    fn copy_history(&self, _from: &mut Self::Pass, _to: &mut Self::Pass) {}
+
     /// Names this gate, or those that it stands for. A call leaves out a gate whose every name comes
     /// again later.
     #[inline]

@@ -148,6 +148,13 @@ impl Gate for Gates<'_> {
         Some(permit)
     }
 
+    fn copy_history(&self, from: &mut Passes, to: &mut Passes) {
+        to.0.resize_with(self.0.len(), Passage::default);
+        for ((member, from), to) in self.0.iter().zip(&mut from.0).zip(&mut to.0) {
+            from.copy_history(&*member.gate, to);
+        }
+    }
+
     fn identify(&self, name: &mut dyn FnMut(GateId)) {
         self.0.iter().for_each(|member| member.gate.identify(name));
     }

@@ -11,6 +11,8 @@ pub(crate) mod budget;
 pub(crate) mod composed;
 pub(crate) mod contract;
 mod error;
+#[cfg(feature = "std")]
+pub(crate) mod hedge;
 pub(crate) mod id;
 #[cfg(feature = "std")]
 mod list;

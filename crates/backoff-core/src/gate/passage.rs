@@ -46,6 +46,11 @@ impl<P: Default> Passage<P> {
         }
     }
 
+    #[cfg(feature = "std")]
+    pub(crate) fn copy_history<G: Gate<Pass = P> + ?Sized>(&mut self, gate: &G, to: &mut Self) {
+        gate.copy_history(&mut self.pass, &mut to.pass);
+    }
+
     /// Takes the pass of a running attempt, whose end is then the taker's to report.
     #[cfg(feature = "std")]
     pub(super) fn take_running(&mut self) -> Option<P> {

@@ -71,6 +71,10 @@ macro_rules! forward_gate {
                 $gate?.detach($own(pass), clock)
             }
 
+            fn copy_history(&$this, from: &mut $kept, to: &mut $kept) {
+                _ = $gate.map(|gate| gate.copy_history($own(from), $own(to)));
+            }
+
             fn identify(&$this, name: &mut dyn FnMut(GateId)) {
                 _ = $gate.map(|gate| gate.identify(name));
             }

@@ -24,17 +24,17 @@ pub struct Logged<N, F = ()> {
     /// `None` once a later option has replaced it.
     operation: Option<N>,
     source: F,
-    /// The running attempt's, if a subscriber wants it.
-    span: Option<Box<Span>>,
+    /// The running attempt's, and that of the other while there is a hedge, if a subscriber wants them.
+    spans: Option<Box<[Span; 2]>>,
 }
 
 impl<N, F> Logged<N, F> {
     pub(crate) fn new(operation: N, source: F) -> Self {
-        let (operation, span) = (Some(operation), None);
+        let (operation, spans) = (Some(operation), None);
         Self {
             operation,
             source,
-            span,
+            spans,
         }
     }
 }
@@ -67,25 +67,31 @@ impl<N, F> Additive for Logged<N, F> {}
 
 impl<E, N: Name, F: Describe<E>> CallOption<E> for Logged<N, F> {
     fn limit<'a>(&'a self, limits: &mut Limits<'a>) {
-        (limits.is_logged, limits.span) = (true, self.span.as_deref());
+        (limits.is_logged, limits.span) = (true, self.spans.as_deref().map(|it| &it[0]));
     }
 
     fn observe(&mut self, step: Step<'_, E>, _: &dyn Clock) {
         match (step, self.operation.name()) {
             (Step::Replaced { is_logged, .. }, _) if is_logged => self.operation = None,
             (Step::Admitted(attempt, target_name), Some(operation)) => {
-                let number = attempt.number();
+                let (number, is_hedge) = (attempt.number(), attempt.is_hedge().then_some(true));
                 let span = tracing::info_span!(
-                    target: "backoff", "attempt", operation, number, target_name, outcome = Empty
+                    target: "backoff", "attempt", operation, number, is_hedge, target_name, outcome = Empty
                 );
-                self.span = (!span.is_disabled()).then(|| Box::new(span));
-            }
-            (Step::Outcome(outcome), _) => {
-                if let Some(span) = self.span.take() {
-                    span.record("outcome", outcome.as_str());
+                if !span.is_disabled() {
+                    self.spans
+                        .get_or_insert_with(|| [Span::none(), Span::none()].into())[0] = span;
                 }
             }
-            (Step::Begin | Step::End { .. }, _) => self.span = None,
+            (Step::Outcome(outcome), _) => {
+                if let Some([span, _]) = self.spans.as_deref_mut() {
+                    core::mem::replace(span, Span::none()).record("outcome", outcome.as_str());
+                }
+            }
+            (Step::Fork | Step::Switch | Step::Join, _) => {
+                self.spans.iter_mut().for_each(|it| it.swap(0, 1));
+            }
+            (Step::Begin | Step::End { .. }, _) => self.spans = None,
             (_, Some(operation)) => log(step, operation, |error| self.source.describe(error)),
             (_, None) => {}
         }
@@ -116,6 +122,14 @@ fn log<E>(step: Step<'_, E>, operation: &str, describe: impl Fn(&E) -> String) {
             reason = retry.reason().as_str(),
             error = error.map(describe).as_deref(),
             "retrying"
+        ),
+        Step::Hedge => tracing::info!(target: "backoff", operation, "hedging"),
+        Step::HedgeWon => tracing::info!(target: "backoff", operation, "the hedge won"),
+        Step::Outlived { error, .. } => tracing::warn!(
+            target: "backoff",
+            operation,
+            error = error.map(describe).as_deref(),
+            "an attempt failed, and the other runs on"
         ),
         Step::Wait(Waiting {
             cause: WaitCause::Gate,

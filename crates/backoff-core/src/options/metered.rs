@@ -8,7 +8,9 @@ use std::vec::Vec;
 
 use metrics::{Label, counter, gauge, histogram};
 
-use super::metric_names::{self, ATTEMPT_SECONDS, ATTEMPTS, CALLS, RETRIES, WAIT_SECONDS};
+use super::metric_names::{
+    self, ATTEMPT_SECONDS, ATTEMPTS, CALLS, HEDGES, HEDGES_WON, RETRIES, WAIT_SECONDS,
+};
 use super::name::Name;
 use super::stack::Additive;
 use crate::call::{CallOption, Limits, Step, WaitCause};
@@ -42,9 +44,9 @@ impl<N: Name> Metered<N> {
         Some([operation].into_iter().chain(target).collect())
     }
 
-    fn count(&self, name: &'static str, key: &'static str, value: &'static str) {
+    fn count(&self, name: &'static str, label: Option<(&'static str, &'static str)>) {
         if let Some(mut labels) = self.labels(None) {
-            labels.push(Label::new(key, value));
+            labels.extend(label.as_ref().map(Label::from));
             counter!(name, labels).increment(1);
         }
     }
@@ -60,7 +62,7 @@ impl<N: Name> Metered<N> {
 
     fn end_call(&mut self, outcome: &'static str) {
         (self.is_running, self.waiting) = (false, None);
-        self.count(CALLS, "outcome", outcome);
+        self.count(CALLS, Some(("outcome", outcome)));
     }
 
     /// Counts a call that was given up from outside, as by a timeout around it.
@@ -90,7 +92,7 @@ impl<E, N: Name> CallOption<E> for Metered<N> {
                     true => "not_ready",
                     false => retry.reason().as_str(),
                 };
-                self.count(RETRIES, "reason", reason);
+                self.count(RETRIES, Some(("reason", reason)));
             }
             Step::Wait(waiting) => {
                 let cause = match waiting.cause {
@@ -109,6 +111,8 @@ impl<E, N: Name> CallOption<E> for Metered<N> {
                 self.end_wait(clock);
                 self.end_call(stop.map_or("success", Stop::as_str));
             }
+            Step::Hedge => self.count(HEDGES, None),
+            Step::HedgeWon => self.count(HEDGES_WON, None),
             Step::AtTarget(target, outcome, took) => {
                 if let Some(mut labels) = self.labels(Some(target)) {
                     histogram!(ATTEMPT_SECONDS, labels.clone()).record(took);

@@ -18,7 +18,8 @@ macro_rules! __options {
             /// is the caller's to log. A wait of a second or more at a gate is an INFO event.
             ///
             /// Each attempt runs in an INFO span, `attempt`, with the fields `operation`, `number`,
-            /// `outcome` and, in a failover, `target_name`.
+            /// `is_hedge`, `outcome` and, in a failover, `target_name`. A hedge that begins or wins is an
+            /// INFO event.
             fn logged(operation: N)
             call [N: Name] -> Logged<N>, M where [$E: core::fmt::Display] { Logged::new(operation, ()) };
             kept [N: $crate::options::Name] where [$E: core::fmt::Display] |it| {
@@ -33,6 +34,7 @@ macro_rules! __options {
             /// | --- | --- |
             /// | counter `backoff_calls_total` | `outcome`: `success`, `dropped` or the `Stop`'s name |
             /// | counter `backoff_retries_total` | `reason`: the `Reason`'s name, or `not_ready` |
+            /// | counter `backoff_hedges_total`, `backoff_hedges_won_total` | |
             /// | histogram `backoff_wait_seconds` | `cause`: `schedule`, `hint` or `gate` |
             /// | counter `backoff_target_attempts_total` | `target` and `outcome`, in a failover |
             /// | histogram `backoff_target_attempt_seconds` | `target`, in a failover |
@@ -51,6 +53,11 @@ macro_rules! __options {
             fn drain_on(shutdown: &$crate::Shutdown)
             call [] -> $crate::Shutdown, Detailed<$E> { shutdown.clone() }.detailed();
             kept [] |it| { it.add(shutdown.clone()) }
+
+            /// Begins a second attempt when one is slower than most, as a shared `Hedge` says. The first
+            /// success wins. A blocking call or a loop form cannot, and stops with `Stop::Refused`.
+            fn hedge(hedge: H)
+            kept [H: $crate::options::SharedHedge + Clone + Send + Sync + $life] |it| { it.add(Hedged::new(hedge)) }
         }}
 
         $crate::__option_rows! { $form
@@ -64,7 +71,7 @@ macro_rules! __options {
                 it.add(OnRetry(move |error: &$E, retry: &$crate::Retry| hook.run(|hook| hook(error, retry))))
             }
 
-            /// Calls `observer` for every retry, with or without an error, and for the final stop.
+            /// Calls `observer` for every retry, with or without an error, for every hedge, and for the final stop.
             fn observe(observer: F)
             call [F: FnMut($crate::Event<'_, $E>)] -> Observe<F>, M { Observe(observer) };
             kept [F: FnMut($crate::Event<'_, $E>) + Send + $life] |it| {
@@ -256,6 +263,20 @@ macro_rules! async_options {
         }
 
         timeout_options!($builder<$($fixed),*>, Alarm<W, T::Sleep>, Alarm::new);
+
+        /// Begins a second attempt when one is slower than most, as a shared [`Hedge`](crate::Hedge) says.
+        /// The first success wins, or for a stream the first content, and the other attempt is dropped.
+        /// If one fails, the other runs on. The error becomes [`Stopped`](crate::Stopped).
+        ///
+        /// Both may do their work, so a call is hedged only if a timeout would be retried: see
+        /// [`attempt_timeout`](Self::attempt_timeout).
+        #[cfg(feature = "std")]
+        pub fn hedge<X: SharedHedge>(
+            self,
+            hedge: X,
+        ) -> $builder<$($fixed,)* With<O, Hedged<X>>, Detailed<E>, Alarm<W, T::Sleep>> {
+            self.map(|o, _, w| (With(o, Hedged::new(hedge)), Detailed::new(), Alarm::new(w)))
+        }
 
         /// Gives an error of your own to an attempt that `.attempt_timeout` or a stream's
         /// `.idle_timeout` drops. That is then classified, logged and returned like any other.

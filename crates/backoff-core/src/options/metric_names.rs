@@ -6,6 +6,8 @@ use metrics::Unit::{self, Count, CountPerSecond, Seconds};
 
 pub(super) const CALLS: &str = "backoff_calls_total";
 pub(super) const RETRIES: &str = "backoff_retries_total";
+pub(super) const HEDGES: &str = "backoff_hedges_total";
+pub(super) const HEDGES_WON: &str = "backoff_hedges_won_total";
 pub(super) const ATTEMPTS: &str = "backoff_target_attempts_total";
 pub(super) const WAIT_SECONDS: &str = "backoff_wait_seconds";
 pub(super) const ATTEMPT_SECONDS: &str = "backoff_target_attempt_seconds";
@@ -13,6 +15,8 @@ pub(super) const ATTEMPT_SECONDS: &str = "backoff_target_attempt_seconds";
 const COUNTERS: &[(&str, &str)] = &[
     (CALLS, "Calls that have ended"),
     (RETRIES, "Retries that were decided on"),
+    (HEDGES, "Hedges that were begun"),
+    (HEDGES_WON, "Hedges that gave the answer"),
     (ATTEMPTS, "Attempts at a failover's target"),
 ];
 

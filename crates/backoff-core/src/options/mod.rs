@@ -21,6 +21,8 @@ mod classifiers;
 #[cfg(any(feature = "std", feature = "tracing"))]
 mod excerpt;
 mod gated;
+#[cfg(feature = "std")]
+mod hedged;
 #[cfg(feature = "tracing")]
 mod logged;
 mod macros;
@@ -44,6 +46,8 @@ mod watch;
 
 /// The types that record the options. Only this workspace's signatures spell them out.
 mod markers {
+    #[cfg(feature = "std")]
+    pub use super::hedged::*;
     #[cfg(feature = "tracing")]
     pub use super::logged::*;
     #[cfg(feature = "metrics")]
@@ -54,6 +58,8 @@ mod markers {
     pub use crate::call::Limit;
 }
 
+#[cfg(feature = "std")]
+pub use hedged::SharedHedge;
 #[doc(hidden)]
 pub use markers::*;
 pub(crate) use methods::{async_options, blocking_options, shared_options, timeout_options};

@@ -31,6 +31,9 @@ impl<E, F: FnMut(Event<'_, E>)> CallOption<E> for Observe<F> {
     fn observe(&mut self, step: Step<'_, E>, _: &dyn Clock) {
         match step {
             Step::Retry { retry, error, .. } => (self.0)(Event::Retry { retry, error }),
+            Step::Hedge => (self.0)(Event::Hedge),
+            Step::HedgeWon => (self.0)(Event::HedgeWon),
+            Step::Outlived { error, .. } => (self.0)(Event::Outlived { error }),
             Step::End {
                 stop: Some(stop),
                 error,

@@ -10,6 +10,10 @@ use crate::time::Pause;
 
 /// What can interrupt an async call whose timer sleeps with `S`. It is sealed.
 pub trait Watch<S> {
+    /// Without one a call cannot hedge, so the code for that is not compiled into it.
+    #[doc(hidden)]
+    const HAS_ALARM: bool;
+
     /// Whether a signal has fired. If not, the task is woken when one does.
     #[doc(hidden)]
     fn poll_cancelled(self: Pin<&mut Self>, _: Seal, cx: &mut Context<'_>) -> bool;
@@ -20,6 +24,8 @@ pub trait Watch<S> {
 }
 
 impl<S> Watch<S> for () {
+    const HAS_ALARM: bool = false;
+
     fn poll_cancelled(self: Pin<&mut Self>, _: Seal, _: &mut Context<'_>) -> bool {
         false
     }
@@ -49,6 +55,8 @@ impl<W, F> Cancel<W, F> {
 }
 
 impl<S, W: Watch<S>, F: Future> Watch<S> for Cancel<W, F> {
+    const HAS_ALARM: bool = W::HAS_ALARM;
+
     fn poll_cancelled(self: Pin<&mut Self>, _: Seal, cx: &mut Context<'_>) -> bool {
         let mut this = self.project();
         let Some(signal) = this.signal.as_mut().as_pin_mut() else {
@@ -89,6 +97,8 @@ impl<W, S> Alarm<W, S> {
 }
 
 impl<S, W: Watch<S>> Watch<S> for Alarm<W, S> {
+    const HAS_ALARM: bool = true;
+
     fn poll_cancelled(self: Pin<&mut Self>, _: Seal, cx: &mut Context<'_>) -> bool {
         self.project().inner.poll_cancelled(Seal, cx)
     }

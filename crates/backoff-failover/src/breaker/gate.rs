@@ -41,6 +41,9 @@ impl Gate for Breaker {
     }
 
     fn reserve(&self, _: &mut BreakerPass, ask: &Ask<'_>) -> Result<(), Stop> {
+        if ask.is_hedge() && self.state() != BreakerState::Closed {
+            return Err(Stop::Refused("a hedge is no probe"));
+        }
         (self.refuses_for(&|| ask.now())).map_or(Ok(()), |left| Err(Stop::Unavailable(left)))
     }
 

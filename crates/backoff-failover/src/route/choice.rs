@@ -48,6 +48,8 @@ impl Choice {
         {
             places.retain(|place| tier(*place) <= tier(preferred));
         }
+        // A hedge goes to another target if it can.
+        places.sort_by_key(|place| histories[*place].is_taken);
         places
     }
 }

@@ -37,8 +37,9 @@ pub(crate) struct Route<T> {
 pub(crate) struct RoutePass {
     /// One for each target, once the call has asked.
     histories: Vec<History>,
-    /// The place of the target that was last chosen.
+    /// The place of the target that was last chosen, and whether that attempt is still in flight.
     chosen: usize,
+    is_running: bool,
     /// When the wait for the retry was to end.
     wait_ends: Option<Duration>,
     /// Since when it has been waiting with every target down.
@@ -157,7 +158,7 @@ impl<T> Gate for Route<T> {
         for &place in &order {
             let target = self.gates(place);
             let Some(delay) = try_at(target, &mut pass.histories[place], ask, order.len()) else {
-                pass.chosen = place;
+                (pass.chosen, pass.is_running) = (place, true);
                 pass.count_wait(now.saturating_sub(pass.stranded_at.unwrap_or(now)));
                 pass.stranded_at = None;
                 let turn = self.targets.turns.fetch_add(1, Relaxed) + 1;
@@ -201,7 +202,16 @@ impl<T> Gate for Route<T> {
     }
 
     fn end(&self, pass: &mut RoutePass, report: &Report<'_>) {
+        pass.is_running = false;
         pass.histories[pass.chosen].end(self.gates(pass.chosen), report);
+    }
+
+    fn copy_history(&self, from: &mut RoutePass, to: &mut RoutePass) {
+        (to.histories).resize_with(self.targets.list.len(), History::default);
+        for (place, (from_here, to)) in from.histories.iter().zip(&mut to.histories).enumerate() {
+            to.learn_from(from_here, from.is_running && from.chosen == place);
+        }
+        to.waited = to.waited.max(from.waited);
     }
 
     /// The policy's wait is for the target that failed, and is noted here. The call waits only for the soonest.
@@ -233,7 +243,10 @@ impl<T> Gate for Route<T> {
         let is_fresh = |place: usize| {
             let (target, history) = (self.gates(place), &pass.histories[place]);
             let wait = target.throttle.expected_wait(ask.cost(), &|| ask.now());
-            history.failures == 0 && target.down_for(ask.now()).is_none() && wait.is_zero()
+            history.failures == 0
+                && !history.is_taken
+                && target.down_for(ask.now()).is_none()
+                && wait.is_zero()
         };
         self.order(pass, ask.now()).into_iter().any(is_fresh) || {
             let passes = &mut pass.histories[pass.chosen].passes;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use backoff_core::gate::{Admission, Ask, Gates, Outcome, Report};
-use backoff_core::{Fault, Gate, Reason, Repeat};
+use backoff_core::{Fault, Gate, Reason, Repeat, Stop};
 
 use crate::target::TargetGates;
 
@@ -14,6 +14,8 @@ pub(super) struct History {
     /// How many of the call's attempts have failed here, and how many of those met a rate limit.
     pub(super) failures: u32,
     pub(super) rejections: u32,
+    /// Whether the call's other attempt is running here, while this pass is its hedge's.
+    pub(super) is_taken: bool,
     /// Whether the latest had a hint, which no signal may shorten.
     is_hinted: bool,
     away: Away,
@@ -24,12 +26,14 @@ enum Standing {
     #[default]
     Outside,
     Queued,
+    /// Its queue let the call go for want of time. To join it again would only wake the others, for ever.
+    TooLate,
     /// It was chosen, but another of the call's gates keeps it waiting.
     Kept,
 }
 
 /// How long the call's own failures here keep it away.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Away {
     Until(Duration),
     ForGood,
@@ -68,6 +72,16 @@ impl History {
         self.away = end.map_or(Away::ForGood, Away::Until);
     }
 
+    /// Takes in what the call's other attempt knows of this target.
+    pub(super) fn learn_from(&mut self, other: &Self, is_taken: bool) {
+        self.failures = self.failures.max(other.failures);
+        self.rejections = self.rejections.max(other.rejections);
+        if other.away > self.away {
+            (self.away, self.is_hinted) = (other.away, other.is_hinted);
+        }
+        self.is_taken = is_taken;
+    }
+
     /// Ends a wait that is only the schedule's.
     pub(super) fn wake(&mut self) {
         if self.is_eligible() && !self.is_hinted {
@@ -76,7 +90,10 @@ impl History {
     }
 
     pub(super) fn admit(&mut self, target: &TargetGates, ask: &Ask<'_>) -> Admission {
-        let ask = ask.with_retry(self.failures > 0);
+        if self.standing == Standing::TooLate {
+            return Admission::Refuse(Stop::Deadline);
+        }
+        let ask = ask.with_retry(self.failures > 0 || ask.is_hedge());
         // A retry is reserved only now that it is known to come here.
         let reserved = match ask.is_retry() && self.standing == Standing::Outside {
             true => target.all.reserve(&mut self.passes, &ask),
@@ -85,6 +102,10 @@ impl History {
         let admit = |()| target.all.admit(&mut self.passes, &ask);
         let admission = reserved.map_or_else(Admission::Refuse, admit);
         match admission {
+            Admission::Refuse(Stop::Deadline) if self.is_queued() => {
+                self.leave(target);
+                self.standing = Standing::TooLate;
+            }
             Admission::Refuse(_) => self.leave(target),
             _ if admission.is_go() => self.standing = Standing::Outside,
             _ => self.standing = Standing::Queued,
@@ -100,8 +121,11 @@ impl History {
                     self.rejections = self.rejections.saturating_add(1);
                 }
                 self.is_hinted = verdict.retry_after().is_some();
+                // If a retry follows, `divert` sets its wait in place of the hint.
                 if verdict.repeat() == Repeat::Elsewhere {
                     self.away = Away::ForGood;
+                } else if let Some((now, hint)) = report.now().zip(verdict.retry_after()) {
+                    self.away = Away::Until(now.saturating_add(hint));
                 }
             }
             Outcome::NotMade => self.standing = Standing::Kept,

@@ -8,8 +8,8 @@ use std::time::Duration;
 use backoff_core::gate::SharedGate;
 use backoff_core::options::TypedSettings;
 use backoff_core::{
-    Attempt, AttemptFuture, Classified, Classify, Operation, Retrying, Settings, Stopped, Verdict,
-    error_chain,
+    Attempt, AttemptFuture, Classified, Classify, Event, Operation, Retrying, Settings, Stopped,
+    Verdict, error_chain,
 };
 use backoff_http::{Attempted, Exchange, ReadAhead};
 use backoff_tokio::TokioTimer;
@@ -154,9 +154,11 @@ impl<S: Clone, B> Call<S, B> {
             .options_of(self.settings)
             .gate(body)
             .timeout_error(timed_out)
-            .on_retry(|failure: &Failure<B>, _| {
-                if let Failed::Reply(response, _) = failure.get_ref() {
-                    backoff_http::release(response.extensions());
+            .observe(|event: Event<'_, Failure<B>>| {
+                if let Event::Retry { error, .. } | Event::Outlived { error, .. } = event {
+                    if let Some(Failed::Reply(response, _)) = error.map(Classified::get_ref) {
+                        backoff_http::release(response.extensions());
+                    }
                 }
             });
         call.await.map(Ok).or_else(last_outcome)

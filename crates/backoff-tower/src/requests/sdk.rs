@@ -77,6 +77,9 @@ where
                     let exchange = rules.exchange_at(method, path, request.headers());
                     let exchange = exchange.with_query(request.url().query());
                     *on_timeout() = exchange.timed_out();
+                    if attempt.is_hedge() && !exchange.is_safe_to_repeat() {
+                        return Err(Failed::error("a write is not hedged", UNBUILT)).into();
+                    }
                     let mut redirects = Redirects::of(&mut request, true);
                     let sending = service.call(request);
                     let sent = async move {

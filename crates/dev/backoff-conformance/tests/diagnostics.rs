@@ -180,3 +180,10 @@ fn adapter_of_a_third_party_compiles_without_a_warning() {
     let output = check("backoff-core", source);
     assert_eq!(String::from_utf8(output.stderr).unwrap(), "");
 }
+
+#[test]
+fn blocking_call_has_no_hedge() {
+    let call = "retry(&Policy::DEFAULT, |_| Ok::<_, Reason>(())).hedge(&Hedge::new()).call()";
+    let source = format!("pub fn f() {{ _ = {call}; }}");
+    assert_advice("backoff-blocking", &source, "no method named `hedge`");
+}

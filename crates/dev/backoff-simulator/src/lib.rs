@@ -5,6 +5,7 @@
 
 pub mod breaker;
 pub mod contention;
+pub mod hedge;
 pub mod keys;
 pub mod limit;
 pub mod load;

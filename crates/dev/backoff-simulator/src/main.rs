@@ -6,10 +6,10 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use report::{budget, failover, fleet, loads, policy, throttle};
+use report::{budget, failover, fleet, hedge, loads, policy, throttle};
 
 /// Each report's name and start. With no argument, all are run in this order.
-const REPORTS: [(&str, fn() -> Result<()>); 14] = [
+const REPORTS: [(&str, fn() -> Result<()>); 15] = [
     ("composed", loads::composed),
     ("single", loads::single_traits),
     ("crowds", loads::crowds),
@@ -23,6 +23,7 @@ const REPORTS: [(&str, fn() -> Result<()>); 14] = [
     ("breaker", failover::breaker),
     ("background", failover::background),
     ("keys", failover::keys),
+    ("hedging", hedge::tails),
     ("jitter", policy::jitter),
 ];
 

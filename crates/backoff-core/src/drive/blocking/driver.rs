@@ -41,7 +41,9 @@ impl<S: Sleeper, O, M, W: CancelSignal> Driver<S, O, M, W> {
             let mut call = Call::new(&mut *state, &*timer);
             let turn = match watch.is_cancelled() {
                 true => Err(Stop::Cancelled),
-                false => call.admit(&|| timer.waker(), || true),
+                false => {
+                    (call.refuse_hedge()).and_then(|()| call.admit(&|| timer.waker(), || true))
+                }
             };
             let wait = match turn {
                 Ok(Turn::Go(attempt, flight)) => return Ok((attempt, flight)),

@@ -255,7 +255,10 @@ where
             }
         }
         let mut driver = Pin::new(&mut looped.driver).parts();
-        let turn = ready!(driver.poll_turn(this.pause, cx));
+        let turn = match driver.call().refuse_hedge() {
+            Ok(()) => ready!(driver.poll_turn(this.pause, cx)),
+            Err(stop) => Err(stop),
+        };
         let turn = turn.map_err(|stop| driver.call().stop(None, stop));
         *owed = Owed::Nothing;
         looped.waited(turn.as_ref().ok().map(|it| it.1), *this.is_retry);

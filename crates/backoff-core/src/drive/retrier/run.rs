@@ -98,6 +98,8 @@ where
 struct Lent<'a, W, S>(&'a mut W, Pin<&'a mut Pause<S>>, &'a mut Expiry);
 
 impl<S, W: Watch<S> + Unpin> Watch<S> for Lent<'_, W, S> {
+    const HAS_ALARM: bool = true;
+
     fn poll_cancelled(self: Pin<&mut Self>, _: Seal, cx: &mut Context<'_>) -> bool {
         Pin::new(&mut *self.get_mut().0).poll_cancelled(Seal, cx)
     }

@@ -22,7 +22,7 @@ pub struct Flow<S, H = (), K = (), Q = ()> {
     /// The current attempt has delivered an item.
     pub(crate) committed: bool,
     /// The output is whole, so a failure now cannot spoil it.
-    complete: bool,
+    pub(super) complete: bool,
 }
 
 /// Why an attempt gives no more items: a setback, or with `None` because its stream closed.
@@ -106,6 +106,15 @@ impl<S, H, K, Q> Flow<S, H, K, Q> {
         self.source.deliver(item)
     }
 
+    /// What an attempt's ending amounts to, unless its output is whole.
+    pub(super) fn setback<T, E>(&self, ending: Ending<E>) -> Option<Setback<E>>
+    where
+        K: Completion<T>,
+    {
+        let cut = K::REQUIRED.then_some(Setback::Failed(Failure::Cut));
+        ending.or(cut).filter(|_| !self.complete)
+    }
+
     pub(crate) fn end_attempt<T, E, O: Options<E>, M: Output<E>>(
         &mut self,
         mut flight: Option<InFlight>,
@@ -121,14 +130,13 @@ impl<S, H, K, Q> Flow<S, H, K, Q> {
         K: Completion<T>,
     {
         let (mut call, actual_cost) = (Call::new(state, &*clock), self.tab.take());
-        let failure = match ending {
-            Some(Setback::Failed(failure)) if !self.complete => failure,
-            None if !self.complete && K::REQUIRED => Failure::Cut,
-            Some(Setback::Stopped(stop)) if !self.complete => {
+        let failure = match self.setback(ending) {
+            Some(Setback::Failed(failure)) => failure,
+            Some(Setback::Stopped(stop)) => {
                 self.hold.discard();
                 return Next::End(Some(call.stop(flight, stop)));
             }
-            _ => {
+            None => {
                 self.committed = true;
                 flight.iter_mut().for_each(|it| call.commit(it));
                 call.succeed(&flight.unwrap_or_default(), actual_cost);

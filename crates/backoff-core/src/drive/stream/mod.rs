@@ -3,6 +3,8 @@
 
 mod builder;
 pub(crate) mod completion;
+#[cfg(feature = "std")]
+mod contender;
 pub(crate) mod flow;
 mod idle;
 mod methods;

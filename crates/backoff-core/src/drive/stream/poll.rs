@@ -7,6 +7,8 @@ use futures_core::Stream;
 use pin_project_lite::pin_project;
 
 use super::completion::Completion;
+#[cfg(feature = "std")]
+use super::contender::Contender;
 use super::flow::{Ending, Flow, Next, between_items};
 use super::idle::Idle;
 use super::preamble::Hold;
@@ -14,18 +16,24 @@ use super::source::Source;
 use super::tab::Tab;
 use crate::call::{AttemptFuture, InFlight};
 use crate::drive::driver::{Driver, Parts, Setback};
+#[cfg(feature = "std")]
+use crate::drive::race::Race;
+use crate::drive::{Boxed, Hedging};
 use crate::options::{Options, Output, Watch};
 use crate::time::{Pause, Timer};
 
 /// The most items that one poll drops or holds, so that a flood of them cannot keep the executor
 /// or outrun `.attempt_timeout`.
-const ITEMS_PER_POLL: u32 = 1024;
+pub(super) const ITEMS_PER_POLL: u32 = 1024;
+
+#[cfg(not(feature = "std"))]
+type Contender<Fut, S, V> = (Fut, S, V);
 
 pin_project! {
-    pub(super) struct Retried<T: Timer, F, Fut, S, O, M, W> {
+    pub(super) struct Retried<T: Timer, F, Fut, S, V, O, M, W> {
         // First, so that a dropped stream is closed before its gates hear of it.
         #[pin]
-        phase: Phase<Fut, S, T::Sleep>,
+        phase: Phase<Fut, S, V, T::Sleep>,
         #[pin]
         driver: Driver<T, O, M, W>,
         flow: F,
@@ -35,16 +43,19 @@ pin_project! {
 
 pin_project! {
     #[project = PhaseProjection]
-    enum Phase<Fut, S, Sleep> {
+    enum Phase<Fut, S, V, Sleep> {
         New,
         Waiting { #[pin] pause: Pause<Sleep> },
         Opening { #[pin] open: Fut, flight: InFlight },
         Streaming { #[pin] stream: S, flight: InFlight },
+        Racing { race: Hedging<Contender<Fut, S, V>> },
+        // As `Streaming`, for the stream that has won a race.
+        Won { stream: Boxed<S>, flight: InFlight },
         Done,
     }
 }
 
-impl<T: Timer, F, Fut, S, O, M, W> Retried<T, F, Fut, S, O, M, W> {
+impl<T: Timer, F, Fut, S, V, O, M, W> Retried<T, F, Fut, S, V, O, M, W> {
     pub(super) const fn new(driver: Driver<T, O, M, W>, flow: F, idle: Idle) -> Self {
         Self {
             driver,
@@ -56,7 +67,7 @@ impl<T: Timer, F, Fut, S, O, M, W> Retried<T, F, Fut, S, O, M, W> {
 }
 
 impl<T, Src, H, K, Q, Fut, S, V, E, O, M, W> Stream
-    for Retried<T, Flow<Src, H, K, Q>, Fut, S, O, M, W>
+    for Retried<T, Flow<Src, H, K, Q>, Fut, S, V, O, M, W>
 where
     T: Timer,
     Src: Source<V, Opened = Fut>,
@@ -84,6 +95,16 @@ where
                 PhaseProjection::Waiting { pause } => match ready!(driver.poll_turn(pause, cx)) {
                     Ok((attempt, flight)) => {
                         let _entered = driver.call().enter();
+                        #[cfg(feature = "std")]
+                        if W::HAS_ALARM {
+                            let first = |attempt| Contender::new(flow.source.open(attempt));
+                            if let Some(race) =
+                                Race::begin(&driver.call(), (attempt, flight), first)
+                            {
+                                phase.set(Phase::Racing { race });
+                                continue;
+                            }
+                        }
                         let open = flow.source.open(attempt);
                         phase.set(Phase::Opening { open, flight });
                         continue;
@@ -113,7 +134,28 @@ where
                         Err(ending) => (Some(*flight), ending),
                     }
                 }
-                PhaseProjection::Done => return Poll::Ready(flow.release().map(Ok)),
+                #[cfg(feature = "std")]
+                PhaseProjection::Racing { race } if W::HAS_ALARM => {
+                    let ended = ready!(race.poll(flow, this.idle.before_commit, &mut driver, cx));
+                    let flight = race.flight();
+                    match ended {
+                        Ok(Some((first, stream))) => {
+                            driver.disarm();
+                            phase.set(Phase::Won { stream, flight });
+                            return Poll::Ready(Some(Ok(first)));
+                        }
+                        ended => (Some(flight), ended.err()),
+                    }
+                }
+                #[cfg(feature = "std")]
+                PhaseProjection::Won { stream, flight } => {
+                    let running = (stream.as_mut(), &mut *flight);
+                    match ready!(poll_item(running, flow, *this.idle, &mut driver, cx)) {
+                        Ok(item) => return Poll::Ready(Some(Ok(item))),
+                        Err(ending) => (Some(*flight), ending),
+                    }
+                }
+                _ => return Poll::Ready(flow.release().map(Ok)),
             };
             // The connection is closed before any wait.
             phase.set(Phase::Done);

@@ -6,6 +6,10 @@ pub trait Hold<T> {
 
     fn release(&mut self) -> Option<T>;
 
+    /// Exchanges what it holds for what another attempt does.
+    #[cfg(feature = "std")]
+    fn swap(&mut self, _held: &mut alloc::collections::VecDeque<T>) {}
+
     fn discard(&mut self) {
         while self.release().is_some() {}
     }
@@ -54,5 +58,10 @@ impl<F: FnMut(&T) -> bool, T> Hold<T> for Preamble<F, T> {
 
     fn release(&mut self) -> Option<T> {
         self.held.pop_front()
+    }
+
+    #[cfg(feature = "std")]
+    fn swap(&mut self, held: &mut alloc::collections::VecDeque<T>) {
+        core::mem::swap(&mut self.held, held);
     }
 }

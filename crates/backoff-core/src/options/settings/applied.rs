@@ -39,6 +39,7 @@ impl<E> CallOption<E> for Applied<'_, E> {
     }
 
     fn observe(&mut self, step: Step<'_, E>, clock: &dyn Clock) {
+        self.gates.observe(step, clock);
         (self.options.iter_mut()).for_each(|option| option.observe(step, clock));
     }
 

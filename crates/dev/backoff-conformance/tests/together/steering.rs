@@ -8,7 +8,6 @@ use backoff_tokio::{Policy, Reason, Stop, Throttle, TokioTimer, Verdict, retry};
 use futures::future::join_all;
 use metrics_exporter_prometheus::PrometheusBuilder;
 use tokio::time::sleep;
-use tracing_subscriber::fmt::format::FmtSpan;
 
 use crate::{QUICK, SLOW, paused, secs, two_targets};
 
@@ -158,16 +157,7 @@ fn each_target_has_metrics_that_are_described() {
 #[test]
 fn each_attempt_runs_in_a_span() {
     paused(async || {
-        let file = Arc::new(tempfile::NamedTempFile::new().unwrap());
-        let log = tracing_subscriber::fmt()
-            .with_ansi(false)
-            .with_span_events(FmtSpan::CLOSE);
-        let log = log.with_writer(Arc::new(file.reopen().unwrap())).finish();
-        let _logging = tracing::subscriber::set_default(log);
-        observed_call().await;
-        let text = std::fs::read_to_string(file.path())
-            .unwrap()
-            .replace('"', "");
+        let text = crate::log::logs_of(observed_call()).await;
         for part in [
             "attempt{operation=chat number=1 target_name=first}: together::steering: inside",
             "attempt{operation=chat number=1 target_name=first outcome=network}: backoff: close",

@@ -3,6 +3,7 @@
 pub mod budget;
 pub mod failover;
 pub mod fleet;
+pub mod hedge;
 pub mod loads;
 mod plot;
 pub mod policy;

@@ -1,6 +1,6 @@
 //! How a case is drawn from its seed.
 
-use backoff_tokio::Reason;
+use backoff_tokio::{Priority, Reason};
 use fastrand::Rng;
 
 use super::setup::{
@@ -67,9 +67,11 @@ impl Call {
     fn draw(rng: &mut Rng, id: usize, forms: &[Form]) -> Self {
         use Reason::*;
         let (after, never) = (ms(rng.u64(..150) * 10), Stopping::Never);
+        let form = pick(rng, forms);
+        let can_hedge = !matches!(form, Form::Loop | Form::Blocking | Form::BlockingFailover);
         Self {
             id,
-            form: pick(rng, forms),
+            form,
             delay: pick(rng, &[ms(0), ms(0), ms(70), ms(400), ms(1500)]),
             cost: rng.u64(1..=10),
             bound: match rng.u32(..5) {
@@ -111,6 +113,9 @@ impl Call {
                 ],
             ),
             twice: rng.bool(),
+            priority: maybe(rng, &[Priority::Low, Priority::High]).unwrap_or_default(),
+            tenant: maybe(rng, &[1, 2, 3]),
+            hedge: maybe(rng, &[ms(10), ms(150)]).filter(|_| can_hedge),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use backoff_tokio::Reason;
+use backoff_tokio::{Priority, Reason};
 
 /// The calls that are made one after another at the end, to see whether a dead server is left.
 pub const LATE_CALLS: usize = 40;
@@ -111,6 +111,10 @@ pub struct Call {
     pub stopping: Stopping,
     /// Whether it is given its gates a second time.
     pub twice: bool,
+    pub priority: Priority,
+    pub tenant: Option<u8>,
+    /// The delay of its hedge.
+    pub hedge: Option<Duration>,
 }
 
 #[derive(Debug)]

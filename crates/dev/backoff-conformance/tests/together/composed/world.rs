@@ -1,21 +1,19 @@
 //! What the calls of one case share: its servers, its gates, its clock and its log.
 
-use std::io;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
 use backoff_blocking::ManualClock;
 use backoff_failover::{Breaker, Failover, Target};
 use backoff_tokio::gate::{Admission, Ask, Gate, Gates, Outcome, Report};
-use backoff_tokio::{Budget, Clock, Policy, Reason, Settings, Throttle, TokioTimer};
+use backoff_tokio::{Budget, Clock, Hedge, Policy, Reason, Settings, Throttle, TokioTimer};
 use tokio::sync::Semaphore;
-use tracing::subscriber::{DefaultGuard, NoSubscriber};
-use tracing::{Dispatch, Level};
 
 use super::loopback::Socket;
 use super::server::{KEY, Now, Server};
 use super::setup::{Bound, Call, Guard, Medium, Place, Setup};
+use crate::log::Log;
 use crate::{ms, three_attempts};
 
 /// The schedule of every call, and the whole policy of its `policy_for`.
@@ -100,7 +98,10 @@ impl World {
     }
 
     pub fn settings(&self, call: &Call, policy: Policy) -> Settings {
-        Settings::new(policy)
+        let settings = Settings::new(policy);
+        (call.tenant.into_iter().fold(settings, Settings::tenant))
+            .priority(call.priority)
+            .hedge(call.hedge.map(|delay| Arc::new(Hedge::after(delay))))
             .gate(self.gates(call))
             .policy_for(call.policy_for, UNGUARDED)
             .timeout(call.timeout)
@@ -159,35 +160,5 @@ impl Gate for Counter {
             self.made.fetch_add(1, Relaxed);
             self.retries.fetch_add(usize::from(*is_retry), Relaxed);
         }
-    }
-}
-
-#[derive(Clone, Default)]
-pub struct Log(Arc<Mutex<Vec<u8>>>);
-
-impl Log {
-    /// Takes this thread's events, and leaves the global subscriber to other tests.
-    pub fn capture(&self) -> DefaultGuard {
-        // With only one subscriber alive, tracing lets whichever thread first meets a call site
-        // decide for all whether it is wanted.
-        static SECOND: LazyLock<Dispatch> = LazyLock::new(|| Dispatch::new(NoSubscriber::new()));
-        LazyLock::force(&SECOND);
-        let log = self.clone();
-        let format = tracing_subscriber::fmt().with_writer(move || log.clone());
-        tracing::subscriber::set_default(format.with_max_level(Level::DEBUG).finish())
-    }
-
-    pub fn text(&self) -> String {
-        String::from_utf8(self.0.lock().unwrap().clone()).unwrap()
-    }
-}
-
-impl io::Write for Log {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.lock().unwrap().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }
