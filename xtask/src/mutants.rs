@@ -13,11 +13,11 @@ const TIMEOUTS: [u32; 2] = [60, 600];
 
 const CORE: &str = "-p backoff-core";
 const CORE_TESTS: &str = "-C --package=backoff-conformance -C --lib -C --test=it \
-    -C --test=many_callers -C --test=metered -C --test=tokio -C --test=blocking -C --test=costs \
+    -C --test=tokio -C --test=blocking -C --test=costs \
     -C --test=together";
 const OWN_TESTS: &str = "-C --lib -C --test=it";
 /// Some rules are reached only through another crate, such as a client or the simulator.
-const ALL_TESTS: &str = "--test-workspace=true -C --lib -C --test=it -C --test=many_callers \
+const ALL_TESTS: &str = "--test-workspace=true -C --lib -C --test=it -C --test=hedging \
     -C --test=fleet -C --test=failover -C --test=targets -C --test=no_harm -C --test=together";
 
 /// Some files, the tests nearest to them, and the slower ones that a survivor then faces.
@@ -42,6 +42,7 @@ const GROUPS: [Group; 10] = [
             "call/*.rs",
             "options/**/*.rs",
             "drive/*.rs",
+            "drive/retrier/*.rs",
             "drive/stream/*.rs",
             "gate/**/*.rs",
         ],

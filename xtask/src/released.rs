@@ -38,9 +38,9 @@ pub fn run(sh: &Shell) -> Result<()> {
     Ok(())
 }
 
-/// Leaves in `folder` only the release's `README.md` and `docs/*.md`.
+/// Leaves in `folder` only the release's `README.md` and the pages in `docs`.
 fn take_pages(sh: &Shell, folder: &Path) -> Result<()> {
-    let files = cmd!(sh, "git ls-tree --name-only {RELEASE} README.md docs/")
+    let files = cmd!(sh, "git ls-tree -r --name-only {RELEASE} README.md docs/")
         .read()
         .with_context(|| {
             format!("cannot read the released commit {RELEASE}: a shallow clone needs `git fetch --unshallow`")

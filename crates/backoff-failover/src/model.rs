@@ -35,7 +35,8 @@ type Opening<T, B> = crate::stream::Opening<BoxAttempt<'static, Events>, T, ByCa
 
 /// A request for one target: a `RequestBuilder`, or what `.retry_model_call` or
 /// `.retry_model_stream` makes of one, in order to overrule how its replies are judged. Of the policy
-/// that those are given only its `only` and `except` are used.
+/// that those are given only its `only` and `except` are used. The call's options, such as `.cost` and a
+/// stream's `.actual_cost`, belong on the failover's call and have no effect here.
 pub trait ModelRequest<Form> {
     /// The request, ready for one attempt.
     fn into_form(self) -> Form;

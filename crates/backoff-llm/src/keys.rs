@@ -31,6 +31,8 @@ const ID_PREFIXES: &str = "req request org proj msg resp chatcmpl cmpl gen call 
 /// let hidden = "Key [key] may not use gpt-4o-2024-08-06 (req_011CbcRdccocyfM6EjMahMvQ).";
 /// assert_eq!(hide_keys(text, &Secrets::default()), hidden);
 /// ```
+///
+#[doc = include_str!("keys.md")]
 #[must_use]
 pub fn hide_keys(text: &str, secrets: &Secrets) -> String {
     let text = secrets.hide(text);

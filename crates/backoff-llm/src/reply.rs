@@ -25,6 +25,8 @@ pub const MAX_BODY_BYTES: usize = 64 * 1024;
 ///
 /// An error inside a 200 is classified like any other. A success is [`Verdict::PERMANENT`]: there
 /// is nothing to retry. [`diagnose`] tells the two apart.
+///
+#[doc = include_str!("providers/names.md")]
 pub fn classify(status: StatusCode, headers: &HeaderMap, body: &[u8], now: SystemTime) -> Verdict {
     // A caller may have left a success's body unread, or have stopped at the limit.
     let is_all = (1..MAX_BODY_BYTES).contains(&body.len());

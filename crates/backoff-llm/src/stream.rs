@@ -45,6 +45,8 @@ pub enum Ending {
 /// assert_eq!(judge.event("", first), Ok(EventKind::Content));
 /// assert_eq!(judge.ending(), Ending::Cut);
 /// ```
+///
+#[doc = include_str!("events.md")]
 #[derive(Clone, Default)]
 pub struct StreamJudge {
     progress: Progress,

@@ -97,7 +97,7 @@ impl Engaged<'_> {
         since: Duration,
         now: Duration,
     ) -> Prospect {
-        let (queue, want) = (&self.state.queue, self.state.queue.want_of(ask));
+        let (queue, want) = (&self.state.queue, self.state.queue.want_of(ask, now));
         let mut before = queue.before(place);
         let head = queue.head().filter(|_| before != Usage::NONE);
         let mut next_turn = self.turn(Usage::NONE, head.unwrap_or(want)).max(now);

@@ -131,7 +131,7 @@ impl Throttle {
             if matches!(pass.standing, Standing::Outside) && it.state.limiter.is_probing() {
                 pass.place = None;
             }
-            let place = *(pass.place).get_or_insert_with(|| it.state.queue.next_place(ask));
+            let place = *(pass.place).get_or_insert_with(|| it.state.queue.next_place(ask, now));
             let answer = match pass.standing {
                 Standing::Queued(queued) => it.ask(place, Some(queued), ask, since, now),
                 Standing::Kept(cost, stamp) => {
@@ -185,10 +185,16 @@ impl Throttle {
 }
 
 impl Engaged<'_> {
-    /// Nobody waits, the server has not been rate limiting, and a permit is in hand.
-    fn has_room_for_hedge(&self, ask: &Ask<'_>, now: Duration) -> bool {
-        let (queue, limiter) = (&self.state.queue, &self.state.limiter);
-        queue.len() == 0 && !limiter.has_law() && self.turn(Usage::NONE, queue.want_of(ask)) <= now
+    /// Nobody waits, the server has not been rate limiting, and a permit is in hand. A fleet fetches
+    /// one, for when the hedge asks again.
+    fn has_room_for_hedge(&mut self, ask: &Ask<'_>, now: Duration) -> bool {
+        if self.state.queue.len() > 0 || self.state.limiter.has_law() {
+            return false;
+        }
+        let has_permit = self.turn(Usage::NONE, self.state.queue.want_of(ask, now)) <= now;
+        let fleet = self.state.fleet.iter_mut().filter(|_| !has_permit);
+        fleet.for_each(|it| it.fetch_spare(ask.cost()));
+        has_permit
     }
 
     /// A permit that was kept is good if nothing has tightened since, and every known limit still

@@ -146,8 +146,8 @@ impl Engaged<'_> {
 
     /// Replaces the known limits.
     pub(crate) fn set_limits(&mut self, limits: Limits) {
+        self.state.limiter.windows.replace(&self.limits, &limits);
         (self.limits, self.state.changed_limits) = (limits, Some(limits));
-        self.state.limiter.windows.replace(&limits);
         (self.state.fleet.iter_mut()).for_each(|it| it.change_limits());
     }
 

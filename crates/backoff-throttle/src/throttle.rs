@@ -266,7 +266,9 @@ impl Throttle {
     pub(crate) fn is_blank(&self, now: Duration) -> bool {
         self.change(|it| {
             it.saw(now);
-            it.state.limiter.is_blank() && it.traffic.in_flight() == 0
+            it.state.limiter.is_blank()
+                && it.traffic.in_flight() == 0
+                && it.state.changed_limits.is_none()
         })
     }
 

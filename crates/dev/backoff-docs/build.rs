@@ -10,14 +10,19 @@ fn main() -> io::Result<()> {
     let root = env::var_os("BACKOFF_DOCS_ROOT").unwrap_or_else(|| "../../..".into());
     let root = Path::new(&root).canonicalize()?;
     let mut modules = String::new();
-    for folder in [root.join("docs"), root.clone()] {
-        for entry in fs::read_dir(folder)? {
+    let mut folders = vec![root.clone(), root.join("docs")];
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(&folder)? {
             let page = entry?.path();
+            if page.is_dir() && folder != root {
+                folders.push(page);
             // `backoff-sdks` compiles that page, since the SDKs take minutes to build.
-            let is_elsewhere = page.ends_with("docs/sdks.md");
-            if page.extension().is_some_and(|extension| extension == "md") && !is_elsewhere {
-                let name = page.file_stem().unwrap_or_default().to_string_lossy();
-                let name = name.to_lowercase().replace('-', "_");
+            } else if page.extension().is_some_and(|it| it == "md") && !page.ends_with("sdks.md") {
+                let name = page.strip_prefix(&root).unwrap_or(&page).with_extension("");
+                let name = name
+                    .to_string_lossy()
+                    .to_lowercase()
+                    .replace(['-', '/', '\\'], "_");
                 modules += &format!("#[doc = include_str!({page:?})]\nmod {name} {{}}\n");
             }
         }

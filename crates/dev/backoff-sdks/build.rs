@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 use std::{env, fs, io};
 
-const PAGE: &str = "../../../docs/sdks.md";
+const PAGE: &str = "../../../docs/integrations/sdks.md";
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed={PAGE}");

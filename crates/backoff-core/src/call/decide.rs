@@ -10,8 +10,8 @@ use super::output::{Output, Seal};
 use super::state::{Live, Stage};
 use super::timing::sooner;
 use crate::failure::{Reason, Repeat, Stop};
-use crate::policy::Retry;
 use crate::policy::decision::{Plan, Tally, ends_in_time};
+use crate::policy::{Policy, Retry};
 use crate::time::{Clock, nanos};
 
 /// A count that restarts within twice this of its last start waits at least this long, or a server
@@ -69,11 +69,9 @@ impl<C: Clock, E, O: Options<E>, M: Output<E>> Live<'_, C, E, O, M> {
         };
 
         // The policy for that reason proposes a wait.
-        let limits = self.limits_for(Some(reason).filter(|_| !judged.is_polling));
-        let (retries, previous) = (self.state.retries, self.state.previous);
-        let main = limits.policy.map(|it| (it, Tally { retries, previous }));
-        let (policy, mut tally) = limits.policy_for.or(main).ok_or(Stop::Permanent)?;
-        let (is_main, deadline) = (limits.policy_for.is_none(), policy.deadline);
+        let own = Some(reason).filter(|_| !judged.is_polling);
+        let (policy, mut tally, counted) = self.policy_for(own).ok_or(Stop::Permanent)?;
+        let deadline = policy.deadline;
         let may_divert = !judged.is_polling && self.state.output.detailed(Seal).is_some();
         let plan = match Plan::new(policy, reason, hint, tally) {
             Err(stop @ Stop::RetryAfterTooLong(_)) if may_divert => {
@@ -106,14 +104,31 @@ impl<C: Clock, E, O: Options<E>, M: Output<E>> Live<'_, C, E, O, M> {
         if !judged.is_polling {
             self.gates().reserve(&ask)?;
         }
-        match is_main {
-            true => (self.state.retries, self.state.previous) = (tally.retries, tally.previous),
-            false => self
-                .state
-                .options
-                .observe(Step::Counted(reason, tally), self.clock),
-        }
+        self.count(counted, tally);
         Ok((retry, cause))
+    }
+
+    /// The policy that decides a failure for `reason`, and its count. The reason comes back if the
+    /// policy is its own.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn policy_for(
+        &self,
+        reason: Option<Reason>,
+    ) -> Option<(&Policy, Tally, Option<Reason>)> {
+        let limits = self.limits_for(reason);
+        let (retries, previous) = (self.state.retries, self.state.previous);
+        let own = limits.policy_for.map(|(it, tally)| (it, tally, reason));
+        own.or(limits
+            .policy
+            .map(|it| (it, Tally { retries, previous }, None)))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn count(&mut self, reason: Option<Reason>, tally: Tally) {
+        match reason {
+            Some(reason) => (self.state.options).observe(Step::Counted(reason, tally), self.clock),
+            None => (self.state.retries, self.state.previous) = (tally.retries, tally.previous),
+        }
     }
 
     /// Restarts the count and the deadline if the attempt did well enough before it failed.

@@ -7,25 +7,27 @@ use super::attempt::Attempt;
 use super::event::Step;
 use super::in_flight::InFlight;
 use super::judge::Failure;
-use super::option::Options;
+use super::option::{CallOption, Options};
 use super::output::{Output, Seal};
 use super::state::Live;
 use crate::failure::{Fault, Reason, Reasons, Repeat, Stop, Verdict};
 use crate::gate::{Admission, Ask, Outcome};
+use crate::policy::Policy;
 use crate::policy::decision::{Plan, Tally};
-use crate::time::Clock;
+use crate::time::{Clock, nanos};
 
 impl<C: Clock, E, O: Options<E>, M: Output<E>> Live<'_, C, E, O, M> {
     /// Whether the call could be retried, if its `slow` attempt were dropped now.
     pub(crate) fn may_hedge(&mut self, slow: &InFlight) -> bool {
         let (_, verdict) = self.classify(slow, Failure::TimedOut { silence: None }, &mut None);
-        let tally = Tally {
-            retries: self.state.retries,
-            previous: 0,
+        let is_allowed = |(policy, tally, _): (&Policy, Tally, _)| {
+            Plan::new(policy, Reason::Timeout, None, tally).is_ok()
+                && self.left_of(policy.deadline) != Some(Duration::ZERO)
         };
-        let is_counted = |policy| Plan::new(policy, Reason::Timeout, None, tally).is_ok();
         self.guarded(slow, verdict).reason().is_some()
-            && self.limits().policy.is_some_and(is_counted)
+            && self
+                .policy_for(Some(Reason::Timeout))
+                .is_some_and(is_allowed)
             && self.time_left() != Some(Duration::ZERO)
             && !self.state.options.is_draining(None)
     }
@@ -44,7 +46,10 @@ impl<C: Clock, E, O: Options<E>, M: Output<E>> Live<'_, C, E, O, M> {
             self.state.options.observe(Step::Join, self.clock);
             return None;
         }
-        self.state.retries = self.state.retries.saturating_add(1);
+        if let Some((_, mut tally, counted)) = self.policy_for(Some(Reason::Timeout)) {
+            tally.retries = tally.retries.saturating_add(1);
+            self.count(counted, tally);
+        }
         self.announce(Step::Hedge);
         let flight = self.begin_attempt(admission.target());
         let attempt = Attempt {
@@ -72,7 +77,11 @@ impl<C: Clock, E, O: Options<E>, M: Output<E>> Live<'_, C, E, O, M> {
         let bars = match verdict.repeat() {
             Repeat::Never => verdict.fault() != Fault::Local,
             Repeat::Elsewhere => flight.target().is_none(),
-            Repeat::Retry(_) => false,
+            Repeat::Retry(reason) => {
+                let plan = (self.policy_for(Some(reason)))
+                    .map(|(it, tally, _)| Plan::new(it, reason, verdict.retry_after(), tally));
+                is_same_server && matches!(plan, Some(Err(Stop::RetryAfterTooLong(_))))
+            }
         };
         if bars {
             other.forbidden = Reasons::ALL;
@@ -95,5 +104,21 @@ impl<C: Clock, E, O: Options<E>, M: Output<E>> Live<'_, C, E, O, M> {
         }
         self.report(flight, Outcome::Abandoned(Some(stop)), None);
         self.state.options.observe(Step::Join, self.clock);
+    }
+}
+
+impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
+    /// A server that rate limits has no room for hedges. Of a failover's targets, each has a throttle
+    /// that says so for itself.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn note_rate_limit(&self, flight: &InFlight, outcome: Outcome) {
+        if let (Some(hedge), Outcome::Failed(it)) = (self.limits().hedge, outcome) {
+            if it.fault() == Fault::Server(Reason::RateLimited) && flight.target().is_none() {
+                hedge.rate_limited(nanos::add(
+                    self.clock.now(),
+                    it.retry_after().unwrap_or_default(),
+                ));
+            }
+        }
     }
 }

@@ -48,6 +48,8 @@ impl<C: Clock, E, O: CallOption<E>, M: Output<E>> Live<'_, C, E, O, M> {
     pub(super) fn report(&mut self, flight: &InFlight, outcome: Outcome, actual_cost: Option<u64>) {
         let report = Report::new(outcome, Some(self.clock)).with_actual_cost(actual_cost);
         self.gates().end(&report);
+        #[cfg(feature = "std")]
+        self.note_rate_limit(flight, outcome);
         self.announce_outcome(flight, outcome);
     }
 

@@ -12,6 +12,9 @@ use crate::gate::hedge::Mark;
 use crate::options::{Options, Output, Watch};
 use crate::time::{Clock, Timer, nanos};
 
+/// A hedge that finds no room asks once more after this, by when a fleet has fetched a permit.
+const SECOND_CHANCE: Duration = Duration::from_millis(50);
+
 /// What a form of call races: attempts of the type `A`.
 pub(super) trait Contest<A, E> {
     type Prize;
@@ -49,6 +52,7 @@ pub(super) struct Race<A> {
     delay: Option<Duration>,
     /// `None` once the hedge has been begun or skipped.
     mark: Option<Mark>,
+    second_chance: Option<Duration>,
     alarm_at: Option<Duration>,
 }
 
@@ -77,6 +81,7 @@ impl<A> Race<A> {
             mark: Some(hedge.begin(attempt.number() > 1)),
             lead: Runner::new(first(attempt), flight, false),
             other: None,
+            second_chance: Some(SECOND_CHANCE),
             alarm_at: None,
         }))
     }
@@ -187,6 +192,10 @@ impl<A> Race<A> {
         let admitted = (contest.is_ready(cx)).then(|| call.admit_hedge(&|| cx.waker().clone()));
         let Some((attempt, flight)) = admitted.flatten() else {
             call.limits().hedge.inspect(|hedge| hedge.give_back());
+            if let Some(wait) = self.second_chance.take() {
+                let age = nanos::sub(now, self.lead.flight.began());
+                (self.mark, self.delay) = (mark, Some(nanos::add(age, wait)));
+            }
             return contest.release();
         };
         let _entered = call.enter();

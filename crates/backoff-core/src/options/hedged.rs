@@ -4,8 +4,6 @@ use std::sync::Arc;
 
 use super::stack::Additive;
 use crate::call::{CallOption, Limits, Step};
-use crate::failure::{Fault, Reason};
-use crate::gate::Outcome;
 use crate::gate::hedge::Hedge;
 use crate::time::{Clock, nanos};
 
@@ -61,18 +59,8 @@ impl<E, H: SharedHedge> CallOption<E> for Hedged<H> {
     }
 
     fn observe(&mut self, step: Step<'_, E>, clock: &dyn Clock) {
-        let after = |hint: Duration| nanos::add(clock.now(), hint);
-        match step {
-            Step::Outlived { hint, .. } => self.not_before = hint.map(after),
-            Step::Outcome(Outcome::Failed(it))
-                if it.fault() == Fault::Server(Reason::RateLimited) =>
-            {
-                let until = after(it.retry_after().unwrap_or_default());
-                self.hedge
-                    .hedge()
-                    .inspect(|hedge| hedge.rate_limited(until));
-            }
-            _ => {}
+        if let Step::Outlived { hint, .. } = step {
+            self.not_before = hint.map(|hint| nanos::add(clock.now(), hint));
         }
     }
 }

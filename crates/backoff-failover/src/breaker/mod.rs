@@ -46,6 +46,13 @@ use thresholds::Thresholds;
 /// request's own faults, this process's, and calls that are dropped or cancelled are never failures.
 /// An attempt that the call's `.timeout` ends is one only if it ran for longer than answers have been
 /// taking, and none came meanwhile. Its callers must read the same clock, as all the std adapters do.
+///
+/// - A stream, or a response with a body, counts by how it ends.
+/// - Probes are timed from their start, so one that hangs or is dropped cannot wedge it. Three rate
+///   limits or permanent errors in a row close it too.
+/// - A probe's first output is a success, unless the latest failure came after output. Then it must
+///   end well, or last twice as long as that did.
+/// - A result from before it opened or closed is ignored.
 #[derive(Debug)]
 pub struct Breaker {
     /// Made at the first use, since a constant cannot. An attempt that outlives its call, and so the

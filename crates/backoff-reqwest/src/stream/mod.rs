@@ -121,7 +121,7 @@ impl<'a, T> RetryModelStream<'a, T> {
 
     /// Reads from the events what the answer really cost, as [`tokens_streamed`](crate::tokens_streamed)
     /// does. The latest `Some` stands, once the stream has ended whole: its difference from `.cost` goes
-    /// back to a throttle's known limits, or is owed to them.
+    /// back to a throttle's known limits, or is owed to them. In a failover, put it on the failover's stream.
     pub fn actual_cost(mut self, cost: impl FnMut(&ModelEvent) -> Option<u64> + Send + 'a) -> Self {
         self.cost = Some(Box::new(cost));
         self

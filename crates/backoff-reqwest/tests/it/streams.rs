@@ -90,7 +90,7 @@ async fn an_event_that_never_ends_is_a_permanent_error() {
 async fn a_comment_that_never_ends_is_silence() {
     let server = Server::script([Reply::events(":").then(Ending::Endless)]);
     let request = post(&server).retry_model_stream(QUICK.max_attempts(1));
-    let stopped = first_error(request.idle_timeout(SHORT)).await;
+    let stopped = first_error(request.comments_are_silence().idle_timeout(SHORT)).await;
     assert_eq!(stopped.reason(), Some(Reason::Timeout));
 }
 

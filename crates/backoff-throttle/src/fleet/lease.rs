@@ -19,6 +19,8 @@ pub(super) struct Lease {
     /// The attempts of about the last second and their cost, as of the latest.
     recent: [f64; 2],
     pub(super) used_at: Option<Duration>,
+    /// The cost of a hedge that found no permit.
+    pub(super) spare: Option<u64>,
 }
 
 impl Lease {
@@ -59,8 +61,13 @@ impl Lease {
         if self.used.plus(queue) != Usage::NONE {
             demand.expected = (requests * HORIZON.as_secs_f64()) as u64;
         }
+        let spare = self.spare.take();
+        if spare.is_some() {
+            (demand.expected, self.peak) =
+                (demand.expected.max(1), self.peak.max(demand.in_flight + 1));
+        }
         if queue == Usage::NONE {
-            demand.first = usual;
+            demand.first = spare.unwrap_or(usual);
         }
         let all = queue.plus(Usage::of(usual).times(demand.expected));
         demand.each = all.minus(Usage::of(demand.first)).mean_cost();

@@ -151,8 +151,9 @@ impl Ledger {
 
     fn limits_of(&mut self, entry: &Entry) -> Limits {
         if let Some(change) = entry.change.filter(|it| it.is_new || self.change.is_none()) {
+            let earlier = self.change_of(&entry.limits).unwrap_or(entry.limits);
+            self.limiter.windows.replace(&earlier, &change.limits);
             self.change = Some(Box::new((entry.limits, change.limits)));
-            self.limiter.windows.replace(&change.limits);
         }
         let known = self.change_of(&entry.limits);
         (known.or(entry.change.map(|it| it.limits))).unwrap_or(entry.limits)

@@ -74,7 +74,11 @@ impl Member {
     pub fn add_limits(&self, other: &Throttle) {
         self.0.change(|it| {
             for fleet in it.state.fleet.iter_mut() {
-                fleet.built = other.limits.over(&fleet.built);
+                let built = other.limits.over(&fleet.built);
+                // Naming the same limits again does not undo a live change.
+                if std::mem::replace(&mut fleet.built, built) != built {
+                    (it.state.changed_limits.iter_mut()).for_each(|it| *it = other.limits.over(it));
+                }
                 it.limits = it.state.changed_limits.unwrap_or(fleet.built);
             }
         });

@@ -117,6 +117,13 @@ impl Membership {
         self.outbox.spend(usage, self.now);
     }
 
+    /// Asks for a permit and a slot that nobody waits for, unless the store has just had none.
+    pub(crate) fn fetch_spare(&mut self, cost: u64) {
+        if self.asks_at_once(self.now) {
+            (self.lease.spare, self.outbox.is_urgent) = (Some(cost), true);
+        }
+    }
+
     /// Its lease was granted under the old ones.
     pub(crate) fn change_limits(&mut self) {
         (self.has_new_limits, self.outbox.is_urgent) = (true, true);

@@ -21,6 +21,8 @@ const SKEW: Nanos = 50_000_000;
 
 /// Callers whose spending is spread may use one part in this many of a limit at once.
 const BURST_PART: u64 = 4;
+/// A limit over a longer period is not spread: its turns could be minutes apart with most of it unspent.
+const LONGEST_SPREAD: Nanos = 60_000_000_000;
 /// They may be this late for a turn, and none is lost.
 const SLACK: Nanos = 10_000_000;
 
@@ -70,9 +72,17 @@ impl Windows {
         }
     }
 
-    /// Enforces only these. One of a new period counts what the longest old one in its unit remembers.
-    pub(crate) fn replace(&mut self, limits: &Limits) {
-        let (old, now) = (std::mem::take(&mut self.all), self.now);
+    /// Enforces `limits` in place of `earlier`. One of a new period counts what the longest old one in
+    /// its unit remembers. Those that other processes have named stay.
+    pub(crate) fn replace(&mut self, earlier: &Limits, limits: &Limits) {
+        let is_replaced = |window: &Window| {
+            let mut named = earlier.allowances().chain(limits.allowances());
+            named.any(|(unit, it)| (unit, nanos(it.period)) == (window.unit, window.period))
+        };
+        let (old, others): (Vec<_>, _) = std::mem::take(&mut self.all)
+            .into_iter()
+            .partition(is_replaced);
+        let now = self.now;
         self.name(limits);
         for new in &mut self.all {
             let of_its_unit = old.iter().filter(|it| it.unit == new.unit);
@@ -84,6 +94,7 @@ impl Windows {
                 (new.spent, new.paced) = (old.spent.iter().filter_map(moved).collect(), old.paced);
             }
         }
+        self.all.extend(others);
     }
 
     /// How long `own` waits after `before`, if only part of a limit may be spent at once. The rest is
@@ -96,7 +107,7 @@ impl Windows {
             let all = (before.get(window.unit)).saturating_add(own.get(window.unit).min(limit));
             let over = used.saturating_add(all).saturating_sub(limit / BURST_PART);
             let wanted = all.min(over).saturating_sub(window.refunded);
-            if wanted == 0 || used == 0 {
+            if wanted == 0 || used == 0 || window.period > LONGEST_SPREAD {
                 return 0;
             }
             let mut room = limit.saturating_sub(used).saturating_add(wanted);

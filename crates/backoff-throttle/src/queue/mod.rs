@@ -25,6 +25,8 @@ use crate::usage::Usage;
 
 /// After this many turns in a row, a priority leaves one to those below it.
 const STREAK: u8 = 15;
+/// A high priority is expected for this long after it last came.
+const EXPECTED_FOR: Duration = Duration::from_secs(600);
 const LINES: [usize; 3] = [0, 1, 2];
 /// How long the head may leave its turn untaken.
 const GRACE: Duration = Duration::from_secs(1);
@@ -48,8 +50,8 @@ pub(crate) struct Queue {
     lines: [Line; LINES.len()],
     /// How many turns in a row each has had while a lower one waited.
     streaks: [u8; LINES.len()],
-    /// The highest priority that has ever come.
-    highest: Priority,
+    /// Until when a high priority is expected, since one came lately.
+    expects_high_until: Duration,
     numbers_given: u64,
     /// What all the waiters cost.
     cost: u128,
@@ -66,9 +68,11 @@ impl Queue {
     }
 
     /// A place behind all of the caller's peers.
-    pub(crate) fn next_place(&mut self, ask: &Ask<'_>) -> Place {
+    pub(crate) fn next_place(&mut self, ask: &Ask<'_>, now: Duration) -> Place {
         self.numbers_given += 1;
-        self.highest = self.highest.max(ask.priority());
+        if ask.priority() == Priority::High {
+            self.expects_high_until = now.saturating_add(EXPECTED_FOR);
+        }
         Place {
             line: Priority::High as usize - ask.priority() as usize,
             key: (ask.tenant(), self.numbers_given),
@@ -77,10 +81,15 @@ impl Queue {
 
     /// A queue can order only those who wait. So callers whom a later one may outrank must not
     /// spend a whole period's limit before that one comes.
-    pub(crate) fn want_of(&self, ask: &Ask<'_>) -> Want {
+    pub(crate) fn want_of(&self, ask: &Ask<'_>, now: Duration) -> Want {
+        let highest = if now < self.expects_high_until {
+            Priority::High
+        } else {
+            Priority::Normal
+        };
         Want {
             cost: ask.cost(),
-            is_spread: ask.tenant().is_some() || ask.priority() < self.highest,
+            is_spread: ask.tenant().is_some() || ask.priority() < highest,
         }
     }
 

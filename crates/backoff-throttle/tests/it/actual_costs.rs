@@ -60,7 +60,7 @@ fn every_form_reports_its_actual_cost() {
     for (actual, expected) in [(Some(10), 10), (Some(90), 90), (None, 60)] {
         let value = Ok::<_, Verdict>(actual);
         let items = [value, Ok(None)];
-        let forms: [&dyn Fn(&Scene); 6] = [
+        let forms: [&dyn Fn(&Scene); 9] = [
             &|it| {
                 let call = retry_on(it.clock.clone(), ONCE, async |_| value).actual_cost(|it| *it);
                 it.clock
@@ -102,18 +102,53 @@ fn every_form_reports_its_actual_cost() {
                 it.clock.block_on(retrier.ready()).unwrap();
                 retrier.succeeded_at_cost(actual);
             },
+            &|it| {
+                let mut retrier = Retrier::on(it.clock.clone(), ONCE)
+                    .throttle(&it.throttle)
+                    .cost(60);
+                it.clock
+                    .block_on(retrier.run(async |_| value).actual_cost(|it| *it))
+                    .unwrap();
+            },
+            // These two stop at the last item, and never see the stream end.
+            &|it| {
+                let open = async |_| Ok::<_, Verdict>(futures::stream::iter(items));
+                let stream = retry_stream_on(it.clock.clone(), ONCE, open).actual_cost(|it| *it);
+                let stream = stream
+                    .complete_when(|_| true)
+                    .throttle(&it.throttle)
+                    .cost(60);
+                assert_eq!(it.clock.block_on(stream.into_stream().take(1).count()), 1);
+            },
+            &|it| {
+                let stream = blocking::retry_stream_on(it.clock.clone(), ONCE, |_| Ok(items));
+                let stream = stream.throttle(&it.throttle).cost(60).actual_cost(|it| *it);
+                assert_eq!(
+                    stream.complete_when(|_| true).into_iter().take(1).count(),
+                    1
+                );
+            },
         ];
-        assert_eq!(forms.map(charged), [expected; 6]);
+        assert_eq!(forms.map(charged), [expected; 9]);
     }
 }
 
 #[test]
-fn estimate_stands_for_a_stream_that_fails() {
+fn estimate_stands_for_a_stream_that_fails_or_is_left_unfinished() {
     let call = |it: &Scene| {
         let items = [Ok(Some(1)), Err(Verdict::PERMANENT)];
         let stream = blocking::retry_stream_on(it.clock.clone(), ONCE, |_| Ok(items));
         let stream = stream.throttle(&it.throttle).cost(60).actual_cost(|it| *it);
         assert_eq!(stream.into_iter().count(), 2);
     };
-    assert_eq!(charged(call), 60);
+    let leave = |it: &Scene| {
+        let stream =
+            blocking::retry_stream_on(it.clock.clone(), ONCE, |_| Ok([Ok::<_, Verdict>(Some(1))]));
+        let stream = stream.throttle(&it.throttle).cost(60).actual_cost(|it| *it);
+        assert_eq!(
+            stream.complete_when(|_| false).into_iter().take(1).count(),
+            1
+        );
+    };
+    assert_eq!((charged(call), charged(leave)), (60, 60));
 }

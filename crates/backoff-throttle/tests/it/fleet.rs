@@ -5,7 +5,7 @@ use std::pin::pin;
 use std::task::Waker;
 use std::time::Duration;
 
-use backoff_core::{Clock, ManualClock, Priority, Stop, Verdict, retry_on};
+use backoff_core::{Attempt, Clock, Hedge, ManualClock, Policy, Priority, Stop, Verdict, retry_on};
 use backoff_throttle::Throttle;
 use backoff_throttle::fleet::{Checkpoint, Member, MemoryStore, Store, exchange};
 use futures::future::{Either, join, select};
@@ -178,6 +178,43 @@ fn changed_limit_reaches_the_other_process_and_outlives_the_log() {
     pair.throttles[1].set_limits(&Throttle::new().max_requests(7, secs(3600)));
     pair.run(pair.clock.sleep(secs(1)));
     assert_eq!(pair.sent(0, 10), 2);
+}
+
+#[test]
+fn changed_limit_leaves_the_limits_that_were_added_elsewhere_or_later() {
+    let pair = Pair::of(ten_an_hour);
+    pair.members[1].add_limits(&Throttle::new().max_requests(4, secs(86_400)));
+    assert_eq!(pair.sent(1, 3), 3);
+    pair.throttles[0].set_limits(&Throttle::new().max_requests(9, secs(3600)));
+    pair.run(pair.clock.sleep(secs(1)));
+    assert_eq!(pair.sent(1, 10), 1);
+    pair.members[0].add_limits(&Throttle::new().max_running(3));
+    assert_eq!(pair.throttles[0].running_limit(), Some(3));
+}
+
+#[test]
+fn quiet_process_fetches_a_permit_for_a_hedge_if_the_fleet_has_one() {
+    let cases: [(fn() -> Throttle, u32); 5] = [
+        (Throttle::new, 2),
+        (ten_an_hour, 2),
+        (|| Throttle::new().max_running(2), 2),
+        (|| Throttle::new().max_running(1), 1),
+        (|| Throttle::new().max_requests(1, secs(3600)), 1),
+    ];
+    for (limits, winner) in cases {
+        let (pair, hedge) = (Pair::of(limits), Hedge::after(secs(2)));
+        let attempt = async |it: Attempt| {
+            pair.clock
+                .sleep(secs(if it.is_hedge() { 1 } else { 30 }))
+                .await;
+            Ok::<_, Verdict>(it.number())
+        };
+        let call = retry_on(pair.clock.clone(), &Policy::DEFAULT, &attempt);
+        assert_eq!(
+            pair.run(call.throttle(&pair.throttles[0]).hedge(&hedge)),
+            Ok(winner)
+        );
+    }
 }
 
 #[test]

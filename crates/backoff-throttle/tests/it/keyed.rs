@@ -37,8 +37,10 @@ fn one_that_is_in_use_or_has_something_to_enforce_is_kept() {
     set.get(&1).hold_until(secs(9000));
     let call = blocking::retry_on(clock.clone(), ONCE, |_| Ok::<_, Verdict>(()));
     call.throttle(set.get(&2)).call().unwrap();
-    (3..1000).for_each(|key| _ = set.get(&key));
+    set.get(&3).set_limits(&Throttle::new().max_running(7));
+    (4..1000).for_each(|key| _ = set.get(&key));
     assert!(set.len() <= 64 && Arc::ptr_eq(&kept, &set.get(&0)));
+    assert_eq!(set.get(&3).running_limit(), Some(7));
     assert_eq!(set.get(&1).held_until(), Some(secs(9000)));
     assert_eq!(set.get(&2).expected_wait(1, &|| clock.now()), secs(5000));
 }

@@ -228,6 +228,33 @@ fn quiet_limit_does_not_delay_a_low_priority_or_a_tenant() {
 }
 
 #[test]
+fn daily_limit_is_not_spread_and_a_high_priority_is_not_expected_for_ever() {
+    let daily = Scene {
+        throttle: Throttle::new().max_requests(1000, secs(86_400)),
+        ..Scene::default()
+    };
+    for _ in 0..1000 {
+        assert_eq!(
+            daily.clock.block_on(daily.call(ONCE).tenant("a")),
+            Ok(Duration::ZERO)
+        );
+    }
+    for (quiet, is_spread) in [(secs(100), true), (secs(1000), false)] {
+        let scene = Scene {
+            throttle: ten_a_second(60),
+            ..Scene::default()
+        };
+        scene
+            .clock
+            .block_on(scene.call(ONCE).priority(Priority::High))
+            .unwrap();
+        scene.clock.advance(quiet);
+        (0..600).for_each(|_| _ = scene.clock.block_on(scene.call(ONCE)));
+        assert_eq!(scene.now() > quiet, is_spread);
+    }
+}
+
+#[test]
 fn higher_priority_that_is_not_polled_is_passed() {
     let scene = Scene::one_each(secs(1));
     drop(scene.begin());

@@ -12,29 +12,41 @@ use xshell::Shell;
 const RATE: f64 = 1000.0;
 const SIZES: [u32; 3] = [10_000, 100_000, 1_000_000];
 
+#[derive(Clone, Copy)]
+enum Callers {
+    Plain,
+    Watched,
+    Tenants,
+}
+
 pub fn print(_: &Shell) -> Result<()> {
     println!(
         "\n| Callers at 1,000 a second | 10,000 | 100,000 | 1,000,000 |\n|{}",
         " --- |".repeat(4)
     );
     let known = || Throttle::new().max_requests(RATE as u64, Duration::from_secs(1));
-    for (name, throttle, is_watched) in [
-        ("A known limit", known as fn() -> Throttle, false),
-        ("A learned limit", Throttle::new, false),
+    for (name, throttle, kind) in [
+        ("A known limit", known as fn() -> Throttle, Callers::Plain),
+        ("A learned limit", Throttle::new, Callers::Plain),
         (
             "The same, with `.timeout` and `.on_wait`",
             Throttle::new,
-            true,
+            Callers::Watched,
+        ),
+        (
+            "The same, each its own `.tenant`",
+            Throttle::new,
+            Callers::Tenants,
         ),
     ] {
-        let cells = SIZES.map(|callers| format!("{:.1} µs", run(&throttle(), callers, is_watched)));
+        let cells = SIZES.map(|callers| format!("{:.1} µs", run(&throttle(), callers, kind)));
         println!("| {name} | {} |", cells.join(" | "));
     }
     Ok(())
 }
 
 /// The microseconds for each caller. They come during a hold, and then meet a bucket.
-fn run(throttle: &Throttle, callers: u32, is_watched: bool) -> f64 {
+fn run(throttle: &Throttle, callers: u32, kind: Callers) -> f64 {
     let (clock, bucket) = (ManualClock::new(), Cell::new((RATE, 0.0)));
     let attempt = async |_| {
         let ((tokens, then), now) = (bucket.get(), clock.now().as_secs_f64());
@@ -43,17 +55,18 @@ fn run(throttle: &Throttle, callers: u32, is_watched: bool) -> f64 {
         clock.sleep(Duration::from_millis(50)).await;
         (tokens >= 1.0).then_some(()).ok_or(Reason::RateLimited)
     };
-    let call = async |_| {
+    let call = async |number: u32| {
         let call = retry(Policy::DEFAULT.forever(), &attempt)
             .timer(clock.clone())
             .throttle(throttle);
-        let result = match is_watched {
-            true => {
+        let result = match kind {
+            Callers::Watched => {
                 call.timeout(Duration::from_secs(3600))
                     .on_wait(|_| ())
                     .await
             }
-            false => call.await,
+            Callers::Tenants => call.tenant(number).await,
+            Callers::Plain => call.await,
         };
         assert!(result.is_ok());
     };

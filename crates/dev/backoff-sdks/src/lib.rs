@@ -1,4 +1,4 @@
-//! The recipes of `docs/sdks.md`.
+//! The recipes of `docs/integrations/sdks.md`.
 
 #![deny(warnings)]
 

@@ -1,7 +1,7 @@
 //! Model servers, and crowds of callers that run the real library against them on virtual time.
 //!
 //! Every run is seeded. `cargo xtask simulate` prints the tables and draws the plots of
-//! `docs/measurements.md`, and this crate's tests hold a quick part of them to their targets.
+//! `docs/internals/measurements.md`, and this crate's tests hold a quick part of them to their targets.
 
 pub mod breaker;
 pub mod contention;

@@ -129,6 +129,12 @@ where
         Items {
             stream: self,
             phase: Phase::New,
+            on_drop: |it: &mut Self::IntoIter| {
+                if let Phase::Streaming(_, flight) = it.phase {
+                    it.phase = Phase::Done;
+                    (it.stream.flow).dropped(&flight, &mut it.stream.driver.call());
+                }
+            },
         }
     }
 }
@@ -139,6 +145,14 @@ pub struct Items<R, I> {
     // First, so that a dropped iterator is closed before its gates hear of it.
     phase: Phase<I>,
     stream: R,
+    // A `Drop` can have no bounds of its own.
+    on_drop: fn(&mut Self),
+}
+
+impl<R, I> Drop for Items<R, I> {
+    fn drop(&mut self) {
+        (self.on_drop)(self);
+    }
 }
 
 enum Phase<I> {

@@ -154,7 +154,7 @@ impl<T: Timer, E, O, M: Output<E>, W> Retrier<T, E, O, M, W> {
     /// # assert_eq!(rows, 7);
     /// # Ok::<(), Stopped<Reason>>(()) }).unwrap();
     /// ```
-    pub fn run<V, F, Fut>(&mut self, attempt: F) -> Run<'_, T, E, O, M, W, F, Fut>
+    pub fn run<V, F, Fut>(&mut self, attempt: F) -> Run<'_, T, E, O, M, W, F, Fut, V>
     where
         F: FnOnce(Attempt) -> Fut,
         Fut: Future<Output = Result<V, E>>,

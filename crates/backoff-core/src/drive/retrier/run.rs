@@ -15,7 +15,7 @@ pin_project! {
     /// The future of [`Retrier::run`].
     // An `async fn` would not be `Send` around a closure and a boxed error.
     #[must_use = "an attempt is made only when this is awaited"]
-    pub struct Run<'a, T: Timer, E, O, M, W, F, Fut> {
+    pub struct Run<'a, T: Timer, E, O, M, W, F, Fut, V> {
         // First, so that a dropped attempt is gone before its gates hear of it.
         #[pin]
         attempt: Option<Fut>,
@@ -23,22 +23,30 @@ pin_project! {
         #[pin]
         wait: Wait<'a, T, E, O, M, W>,
         begin: Option<F>,
+        cost: fn(&V) -> Option<u64>,
         alarm_for: Expiry,
     }
 }
 
-impl<'a, T: Timer, E, O, M, W, F, Fut> Run<'a, T, E, O, M, W, F, Fut> {
+impl<'a, T: Timer, E, O, M, W, F, Fut, V> Run<'a, T, E, O, M, W, F, Fut, V> {
     pub(super) const fn new(wait: Wait<'a, T, E, O, M, W>, begin: F) -> Self {
         Self {
             attempt: None,
             wait,
             begin: Some(begin),
+            cost: |_| None,
             alarm_for: Expiry::Call,
         }
     }
+
+    /// Reads what a success really cost, for [`succeeded_at_cost`](Retrier::succeeded_at_cost).
+    pub const fn actual_cost(mut self, cost: fn(&V) -> Option<u64>) -> Self {
+        self.cost = cost;
+        self
+    }
 }
 
-impl<T, V, E, O, M, W, F, Fut> Future for Run<'_, T, E, O, M, W, F, Fut>
+impl<T, V, E, O, M, W, F, Fut> Future for Run<'_, T, E, O, M, W, F, Fut, V>
 where
     T: Timer,
     O: Options<E>,
@@ -79,7 +87,7 @@ where
             let retrier = &mut *wait.borrowed.retrier;
             match ended {
                 Ok((Ok(value), _)) => {
-                    retrier.succeeded();
+                    retrier.succeeded_at_cost((this.cost)(&value));
                     return Poll::Ready(Ok(Some(value)));
                 }
                 Ok((Err(error), _)) => retrier.fail(Failure::Error(error)),
@@ -110,4 +118,4 @@ impl<S, W: Watch<S> + Unpin> Watch<S> for Lent<'_, W, S> {
     }
 }
 
-opaque_debug!(Run<'_, T: Timer, E, O, M, W, F, Fut>);
+opaque_debug!(Run<'_, T: Timer, E, O, M, W, F, Fut, V>);

@@ -115,6 +115,19 @@ impl<S, H, K, Q> Flow<S, H, K, Q> {
         ending.or(cut).filter(|_| !self.complete)
     }
 
+    /// The consumer has dropped an open stream. One who stops at the last item has had a success.
+    pub(crate) fn dropped<T, E, O: Options<E>, M: Output<E>>(
+        &mut self,
+        flight: &InFlight,
+        call: &mut Live<'_, impl Clock, E, O, M>,
+    ) where
+        Q: Tab<T>,
+    {
+        if self.complete {
+            call.succeed(flight, self.tab.take());
+        }
+    }
+
     pub(crate) fn end_attempt<T, E, O: Options<E>, M: Output<E>>(
         &mut self,
         mut flight: Option<InFlight>,

@@ -38,6 +38,14 @@ pin_project! {
         driver: Driver<T, O, M, W>,
         flow: F,
         idle: Idle,
+        // A `Drop` can have no bounds of its own, so the first poll sets this.
+        on_drop: fn(Pin<&mut Retried<T, F, Fut, S, V, O, M, W>>),
+    }
+
+    impl<T: Timer, F, Fut, S, V, O, M, W> PinnedDrop for Retried<T, F, Fut, S, V, O, M, W> {
+        fn drop(this: Pin<&mut Self>) {
+            (this.on_drop)(this);
+        }
     }
 }
 
@@ -62,6 +70,7 @@ impl<T: Timer, F, Fut, S, V, O, M, W> Retried<T, F, Fut, S, V, O, M, W> {
             flow,
             idle,
             phase: Phase::New,
+            on_drop: |_| {},
         }
     }
 }
@@ -88,6 +97,15 @@ where
         loop {
             let (flight, ending) = match phase.as_mut().project() {
                 PhaseProjection::New => {
+                    *this.on_drop = |stream: Pin<&mut Self>| {
+                        let mut this = stream.project();
+                        if let Phase::Streaming { flight, .. } | Phase::Won { flight, .. } =
+                            *this.phase
+                        {
+                            this.phase.set(Phase::Done);
+                            this.flow.dropped(&flight, &mut this.driver.parts().call());
+                        }
+                    };
                     driver.call().begin();
                     phase.set(Phase::Waiting { pause: Pause::Over });
                     continue;

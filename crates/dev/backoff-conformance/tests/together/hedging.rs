@@ -52,7 +52,7 @@ fn first_success_wins_and_the_policy_covers_both_attempts() {
     paused(async || {
         let (bad, hinted) = (Some(Verdict::PERMANENT), DOWN.map(|it| it.after(secs(10))));
         let usual = || Settings::new(SLOW);
-        let cases: [(Settings, &[Act], _, u128); 14] = [
+        let cases: [(Settings, &[Act], _, u128); 16] = [
             (usual(), &[PROMPT], Ok(1), 100),
             (usual(), &[STALL, PROMPT], Ok(2), 1100),
             (usual(), &[(1500, None), STALL], Ok(1), 1500),
@@ -96,6 +96,18 @@ fn first_success_wins_and_the_policy_covers_both_attempts() {
                 Ok(3),
                 5100,
             ),
+            (
+                usual(),
+                &[(2000, DOWN), (100, DOWN.map(|it| it.after(secs(3600))))],
+                Err((Stop::Permanent, 2)),
+                2000,
+            ),
+            (
+                Settings::new(SLOW.max_retries(1)).policy_for(Reason::Timeout, SLOW),
+                &[(2000, DOWN), (100, DOWN), PROMPT],
+                Ok(3),
+                3100,
+            ),
             (usual().hedge(None::<&Hedge>), &[STALL], Ok(1), 30_000),
         ];
         for (own, script, expected, took) in cases {
@@ -122,6 +134,8 @@ fn hedge_is_skipped_if_it_is_forbidden_or_would_wait() {
             Settings::new(SLOW.max_attempts(1)),
             Settings::new(SLOW.only_rate_limited()),
             Settings::new(SLOW.deadline(ms(500))),
+            Settings::new(SLOW).policy_for(Reason::Timeout, SLOW.max_retries(0)),
+            Settings::new(SLOW).policy_for(Reason::Timeout, SLOW.deadline(ms(500))),
             Settings::new(SLOW).drain_on(&shutdown),
             Settings::new(SLOW).budget(Arc::new(Budget::new(0, 0.1))),
             Settings::new(SLOW).throttle(Arc::new(Throttle::new().max_running(1))),
@@ -195,6 +209,23 @@ fn hedge_goes_to_another_target_and_the_call_remembers_both() {
             );
             assert!(failover.targets().all(|it| it.throttle().running() == 0));
         }
+    });
+}
+
+#[test]
+fn rate_limit_at_one_target_leaves_the_others_hedged() {
+    paused(async || {
+        let three = Failover::new(["a", "b", "c"].map(|it| Target::new(it, ()))).unwrap();
+        let script = [
+            (0, Some(Verdict::retry(Reason::RateLimited).after(secs(20)))),
+            STALL,
+            PROMPT,
+        ];
+        let call = three.retry_on(TokioTimer, SLOW, |_, attempt| play(&script, attempt));
+        assert_eq!(
+            call.hedge(after_a_second()).await.unwrap().target.name(),
+            "c"
+        );
     });
 }
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use backoff_fuzz::now;
 use backoff_llm::http::{HeaderMap, StatusCode};
-use backoff_llm::{Ending, EventKind, StreamJudge, Verdict, classify, classify_event};
+use backoff_llm::{Ending, EventKind, StreamJudge, TokenCount, Verdict, classify, classify_event};
 use libfuzzer_sys::fuzz_target;
 use serde_json::Value;
 
@@ -86,4 +86,12 @@ fuzz_target!(|input: &str| {
     let events: Vec<(&str, &str)> = events.collect();
     events.iter().for_each(|(name, data)| check(name, data));
     follow(&events, input.as_bytes());
+    let mut count = TokenCount::default();
+    for (_, data) in events {
+        assert_ne!(
+            count.read(data.as_bytes()),
+            Some(0),
+            "all of its cost would be refunded"
+        );
+    }
 });

@@ -1,4 +1,4 @@
-//! The tables and plot of `docs/failover.md`.
+//! The tables and plot of breakers and keys.
 
 use anyhow::Result;
 use backoff_core::Policy;

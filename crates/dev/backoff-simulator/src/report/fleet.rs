@@ -1,4 +1,4 @@
-//! The table of `docs/fleet.md`.
+//! A fleet's tables.
 
 use std::time::Duration;
 

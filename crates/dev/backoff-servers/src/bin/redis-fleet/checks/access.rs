@@ -11,7 +11,7 @@ use super::ensure_shared;
 use crate::server::Server;
 use crate::until;
 
-/// The rules that `docs/fleet.md` gives.
+/// The rules that `docs/guides/fleet.md` gives.
 const RULES: &str = "~limits:* +evalsha +eval +hmget +hset +hdel +pttl +pexpire +unlink";
 
 /// Waits until the fleet fails in this way, and returns the error.
