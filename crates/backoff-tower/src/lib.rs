@@ -32,8 +32,8 @@
 //! | Feature | Adds |
 //! | --- | --- |
 //! | `http`, `grpc` (default) | Those layers |
-//! | `llm` | [`RetryLayer::model_calls`] |
-//! | `reqwest` | [`RetryLayer::model_sdk`], for async-openai |
+//! | `llm` | `RetryLayer::model_calls` |
+//! | `reqwest` | `RetryLayer::model_sdk`, for async-openai |
 //! | `tracing` (default), `metrics`, `serde` | `.logged`, `.metered`, `Config` |
 
 #![forbid(unsafe_code)]

@@ -53,7 +53,7 @@ impl<C: Clock, E, O: Options<E>, M: Output<E>> Live<'_, C, E, O, M> {
     fn plan(&mut self, judged: &Judged<E>) -> Result<(Retry, WaitCause), Stop> {
         judged.veto.map_or(Ok(()), Err)?;
         self.state.retries = self.state.retries.saturating_add(judged.skipped);
-        let held = (self.limits().not_before).map(|end| nanos::sub(end, self.clock.now()));
+        let held = (self.limits().outlived_hint_ends).map(|end| nanos::sub(end, self.clock.now()));
         let least = self.reset_if_earned(judged).max(held.unwrap_or_default());
 
         // The verdict says why it may be repeated, and what `bars` the same server, if anything.

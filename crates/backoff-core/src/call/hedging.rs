@@ -72,7 +72,8 @@ impl<C: Clock, E, O: Options<E>, M: Output<E>> Live<'_, C, E, O, M> {
     /// forbidden, whatever becomes of that one.
     pub(crate) fn outlive(&mut self, flight: InFlight, failure: Failure<E>, other: &mut InFlight) {
         let judged = self.judge(Some(flight), failure);
-        let (verdict, longest) = (judged.verdict, self.limits().longest_hint());
+        let verdict = judged.verdict;
+        let longest = self.limits_for(verdict.reason()).longest_hint();
         let is_same_server = flight.target() == other.target();
         let bars = match verdict.repeat() {
             Repeat::Never => verdict.fault() != Fault::Local,

@@ -39,8 +39,8 @@ pub(crate) struct Limits<'a> {
     pub(crate) tenant: Option<u64>,
     #[cfg(feature = "std")]
     pub(crate) hedge: Option<&'a crate::gate::hedge::Hedge>,
-    /// When the next retry may be made at the earliest.
-    pub(crate) not_before: Option<Duration>,
+    /// The end of a hint that one attempt of a hedged pair got, while the other ran on.
+    pub(crate) outlived_hint_ends: Option<Duration>,
     pub(crate) policy: Option<&'a Policy>,
     /// Set by the asker, to learn of `policy_for`.
     pub(crate) reason: Option<Reason>,

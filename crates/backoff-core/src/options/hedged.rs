@@ -55,7 +55,7 @@ impl<H> Additive for Hedged<H> {}
 
 impl<E, H: SharedHedge> CallOption<E> for Hedged<H> {
     fn limit<'a>(&'a self, limits: &mut Limits<'a>) {
-        (limits.hedge, limits.not_before) = (self.hedge.hedge(), self.not_before);
+        (limits.hedge, limits.outlived_hint_ends) = (self.hedge.hedge(), self.not_before);
     }
 
     fn observe(&mut self, step: Step<'_, E>, clock: &dyn Clock) {

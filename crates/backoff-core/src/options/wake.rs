@@ -32,7 +32,7 @@ impl<S: futures_core::Stream + Unpin> WakeSignal for S {
 pub struct WakeOn<S> {
     /// `None` once it has ended.
     signal: Option<S>,
-    /// Whether the latest failure had a hint, which no signal may shorten.
+    /// Whether the latest attempt or its hedge failed with a hint, which no signal may shorten.
     hinted: bool,
 }
 
@@ -62,10 +62,11 @@ impl<E, S: WakeSignal> CallOption<E> for WakeOn<S> {
         const MOST_DRAINED: usize = 1024;
         match step {
             // An attempt answers all the signals that came before it.
-            Step::Attempt => _ = (0..MOST_DRAINED).all(|_| self.take(Waker::noop())),
-            Step::Outcome(outcome) => {
-                self.hinted = matches!(outcome, Outcome::Failed(it) if it.retry_after().is_some());
+            Step::Attempt => {
+                self.hinted = false;
+                _ = (0..MOST_DRAINED).all(|_| self.take(Waker::noop()));
             }
+            Step::Outcome(Outcome::Failed(it)) => self.hinted |= it.retry_after().is_some(),
             _ => {}
         }
     }

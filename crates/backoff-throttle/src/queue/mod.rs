@@ -32,7 +32,7 @@ const LINES: [usize; 3] = [0, 1, 2];
 const GRACE: Duration = Duration::from_secs(1);
 /// Nobody looks in sooner than this after the next turn.
 const LOOK_IN: Duration = Duration::from_secs(3);
-/// This many at the front are told of every delay.
+/// This many are told of every delay: the first, unless there are tenants.
 const FRONT: usize = 256;
 /// The rest are told once the queue's wait has grown by one part in this many.
 const NOTICEABLE: u32 = 8;

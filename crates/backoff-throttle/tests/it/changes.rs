@@ -65,3 +65,18 @@ fn raising_a_limit_wakes_the_queue() {
         assert_eq!(waiting.poll(), Some(Ok(Duration::ZERO)));
     }
 }
+
+#[test]
+fn each_period_keeps_its_own_spending() {
+    let limits = |minute: u64| per_minute(minute).max_requests(130, secs(3600));
+    let scene = Scene {
+        throttle: limits(100),
+        ..Scene::default()
+    };
+    assert_eq!(burst(&scene), 100);
+    scene.clock.advance(secs(61));
+    scene.throttle.set_limits(&limits(20));
+    assert_eq!(burst(&scene), 20);
+    scene.clock.advance(secs(61));
+    assert_eq!(burst(&scene), 10);
+}

@@ -8,8 +8,11 @@ use std::time::Duration;
 use backoff_core::{Attempt, Clock, Hedge, ManualClock, Policy, Priority, Stop, Verdict, retry_on};
 use backoff_throttle::Throttle;
 use backoff_throttle::fleet::{Checkpoint, Member, MemoryStore, Store, exchange};
+use futures::StreamExt;
 use futures::future::{Either, join, select};
+use futures::stream::FuturesUnordered;
 
+use crate::crowd::bucket;
 use crate::scene::{ONCE, Task, ms, secs};
 
 /// Two processes with the same limits.
@@ -55,8 +58,10 @@ impl Pair {
                     .for_each(|it| self.exchange(it));
             }
         };
-        match self.clock.block_on(select(pin!(work), pin!(serve))) {
-            Either::Left((output, _)) | Either::Right((output, _)) => output,
+        // In a set, `work` is polled only when it is woken, and not each millisecond.
+        let mut work = FuturesUnordered::from_iter([work]);
+        match self.clock.block_on(select(work.next(), pin!(serve))) {
+            Either::Left((output, _)) | Either::Right((output, _)) => output.unwrap(),
         }
     }
 
@@ -105,6 +110,50 @@ fn process_that_ends_before_it_has_rejoined_still_says_what_it_spent() {
     pair.exchange(&pair.members[0]);
     pair.run(pair.clock.sleep(secs(3)));
     assert_eq!(pair.sent(1, 10), 4);
+}
+
+/// Both processes call a bucket of 20 a second for half a minute.
+fn having_learned() -> Pair {
+    let (pair, server) = (Pair::of(Throttle::new), RefCell::new(bucket(20.0, 20.0)));
+    let attempt = async |_| {
+        pair.clock.sleep(ms(50)).await;
+        server.borrow_mut()(pair.clock.now().as_secs_f64(), 1)
+    };
+    let workers = (0..10).map(async |number: usize| {
+        while pair.clock.now() < secs(30) {
+            let call = retry_on(pair.clock.clone(), ONCE, &attempt);
+            _ = call.throttle(&pair.throttles[number % 2]).await;
+        }
+    });
+    pair.run(workers.collect::<FuturesUnordered<_>>().count());
+    pair
+}
+
+#[test]
+fn process_that_is_alone_keeps_to_its_share_of_a_learned_pace() {
+    let pair = having_learned();
+    let shared = pair.throttles[0].pace().unwrap();
+    pair.store.take();
+    pair.exchange(&pair.members[0]);
+    let share = pair.throttles[0].pace().unwrap() / shared;
+    assert!((0.45..0.55).contains(&share), "{share} of {shared}");
+}
+
+#[test]
+fn learned_pace_and_anothers_hold_are_written_back_to_an_empty_store() {
+    for hold in [None, Some(secs(500))] {
+        let pair = having_learned();
+        hold.inspect(|until| pair.throttles[0].hold_until(*until));
+        pair.members.iter().for_each(|it| pair.exchange(it));
+        pair.store
+            .replace(Some(MemoryStore::new(pair.clock.clone(), 2)));
+        (0..3).for_each(|_| pair.exchange(&pair.members[1]));
+        let (pace, until) = (pair.throttles[1].pace(), pair.throttles[1].held_until());
+        match hold {
+            Some(hold) => assert!(until.unwrap().abs_diff(hold) < ms(5), "{until:?}"),
+            None => assert!((10.0..40.0).contains(&pace.unwrap()), "{pace:?}"),
+        }
+    }
 }
 
 #[test]

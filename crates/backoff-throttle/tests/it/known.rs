@@ -147,6 +147,14 @@ fn the_expected_wait_counts_those_ahead_and_takes_no_turn() {
 }
 
 #[test]
+fn each_oversized_job_ahead_is_expected_to_take_one_period() {
+    let scene = scene(Throttle::new().max_cost(100, secs(60)));
+    times(&scene, &[500]);
+    let _line = [(); 3].map(|()| Task::waiting(scene.call(ONCE).cost(500).timeout(secs(200))));
+    assert_eq!(scene.throttle.expected_wait(500, &scene.clock), secs(240));
+}
+
+#[test]
 fn a_caller_who_shows_its_wait_is_told_when_that_grows() {
     let (scene, mut waits) = (Scene::held_until(secs(1)), Vec::new());
     let head = Task::waiting(scene.call(ONCE));

@@ -30,6 +30,20 @@ fn an_attempt_waits_until_it_fits() {
 }
 
 #[test]
+fn calls_between_replies_use_up_the_quota_and_then_the_next_window() {
+    let scene = Scene::default();
+    let quota = Quota::requests()
+        .with_limit(3)
+        .with_remaining(2)
+        .with_window(secs(10));
+    scene
+        .throttle
+        .hear_quota(&quota.with_reset(secs(4)), &scene.clock);
+    let times = [(); 6].map(|()| scene.clock.block_on(scene.call(ONCE)).unwrap().as_secs());
+    assert_eq!(times, [0, 0, 4, 4, 4, 14]);
+}
+
+#[test]
 fn a_quota_that_makes_no_sense_or_asks_for_over_a_day_is_ignored() {
     let spent = Quota::requests().with_remaining(0);
     for quota in [

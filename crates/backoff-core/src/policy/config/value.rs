@@ -146,7 +146,7 @@ impl Setting {
             ))
         };
         let forms =
-            "a whole number with no comma and a period, such as \"100/min\", or \"unlimited\"";
+            "a rate such as \"30000/min\", with commas only between rates, or \"unlimited\"";
         read().map(Some).ok_or_else(|| self.expected(forms))
     }
 

@@ -73,11 +73,11 @@ fn bad_setting_is_an_error_that_names_it() {
     for (text, expected) in [
         (
             "throttle.max_requests = 500",
-            "`max_requests` must be a whole number with no comma and a period",
+            "`max_requests` must be a rate such as",
         ),
         (
             "throttle.max_cost = '90,000/min'",
-            "`max_cost` must be a whole number with no comma",
+            "`max_cost` must be a rate such as \"30000/min\", with commas only between",
         ),
         ("throttle.max_cost = '1.5/s'", "`max_cost` must be"),
         ("throttle.max_cost = '5/60'", "`max_cost` must be"),

@@ -7,7 +7,7 @@ use std::time::Duration;
 use backoff_failover::{Breaker, BreakerState, Failover, Target};
 use backoff_tokio::{
     Attempt, Budget, Classified, Event, Hedge, ManualClock, NoClock, Policy, Reason, Retrier,
-    Settings, Shutdown, SleepFn, Stop, Throttle, TokioTimer, Verdict, retry, retry_with,
+    Settings, Shutdown, SleepFn, Stop, Throttle, TokioTimer, Verdict, Wakeup, retry, retry_with,
 };
 use futures::FutureExt;
 use futures::future::join_all;
@@ -114,6 +114,37 @@ fn first_success_wins_and_the_policy_covers_both_attempts() {
             let settings = usual().hedge(after_a_second()).options_of(own);
             assert_eq!(run(&settings, script).await, (expected, took), "{script:?}");
         }
+    });
+}
+
+#[test]
+fn hint_to_one_attempt_holds_under_its_own_policy_and_against_a_signal() {
+    paused(async || {
+        let script = [
+            (2000, DOWN),
+            (100, DOWN.map(|it| it.after(secs(120)))),
+            PROMPT,
+        ];
+        let (wakeup, patient) = (Wakeup::new(), SLOW.max_retry_after(secs(300)));
+        let settings = Settings::new(SLOW)
+            .hedge(after_a_second())
+            .wake_on(wakeup.clone());
+        let settings = settings.policy_for(Reason::Network, patient);
+        let signal = sleep(secs(5)).map(|()| wakeup.wake());
+        let (ended, ()) = tokio::join!(run(&settings, &script), signal);
+        assert_eq!(ended, (Ok(3), 121_200));
+    });
+}
+
+#[test]
+fn error_of_a_hedge_is_kept_when_the_first_attempt_never_answers() {
+    paused(async || {
+        let call = retry(SLOW, |it| play(&[STALL, (100, DOWN)], it)).hedge(after_a_second());
+        let stopped = call.timeout(secs(5)).await.unwrap_err();
+        assert_eq!(
+            (stopped.error().copied(), stopped.is_fresh()),
+            (DOWN, false)
+        );
     });
 }
 
