@@ -1,18 +1,21 @@
-//! Every published crate must build on the `rust-version` that it declares.
+//! The published crates must build on the `rust-version` that they declare.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use xshell::Shell;
 
 use crate::{toolchain, workspace};
 
 pub fn run(sh: &Shell) -> Result<()> {
-    for package in workspace::published(sh)? {
-        let name = &package.name;
-        let version = (package.rust_version.as_deref())
-            .with_context(|| format!("{name} declares no `rust-version`"))?;
-        toolchain::oldest(sh, version)?
-            .args(["check", "--locked", "--all-features", "--package", name])
-            .run()?;
-    }
-    Ok(())
+    let packages = workspace::published(sh)?;
+    let version = packages.first().and_then(|it| it.rust_version.as_deref());
+    ensure!(
+        (packages.iter()).all(|it| it.rust_version.as_deref() == version),
+        "the crates do not all declare the same `rust-version`"
+    );
+    Ok(
+        toolchain::oldest(sh, version.context("no `rust-version` is declared")?)?
+            .args(["check", "--locked", "--all-features"])
+            .args(packages.iter().flat_map(|it| ["--package", &it.name]))
+            .run()?,
+    )
 }

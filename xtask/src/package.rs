@@ -42,7 +42,7 @@ fn build_unpacked(sh: &Shell, packages: &[Package]) -> Result<()> {
     sh.write_file(root.join("Cargo.toml"), manifest)?;
     sh.copy_file("Cargo.lock", &root)?;
     let _inside = sh.push_dir(&root);
-    Ok(cmd!(sh, "cargo check --workspace --all-features").run()?)
+    Ok(cmd!(sh, "cargo check --workspace --all-features --target-dir ..").run()?)
 }
 
 fn inspect(sh: &Shell, package: &Package) -> Result<()> {

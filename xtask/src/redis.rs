@@ -3,8 +3,6 @@
 use anyhow::{Result, anyhow};
 use xshell::{Shell, cmd};
 
-const CHECKS: [&str; 4] = ["--package", "backoff-servers", "--bin", "redis-fleet"];
-
 /// `args` are servers, or none for `redis-server`, and checks, or none for all.
 pub fn run(sh: &Shell, args: &[String]) -> Result<()> {
     let (named, checks): (Vec<&str>, Vec<&str>) =
@@ -14,12 +12,10 @@ pub fn run(sh: &Shell, args: &[String]) -> Result<()> {
     } else {
         &named
     };
-    cmd!(sh, "cargo build --package backoff-redis --example workers")
-        .args(CHECKS)
-        .run()?;
+    let program = &crate::workspace::programs(sh)?.join("redis-fleet");
 
     let check = |server: &str, sh: Shell| {
-        let run = cmd!(sh, "cargo run --quiet {CHECKS...} -- {server}");
+        let run = cmd!(sh, "{program} {server}");
         run.args(&checks).run()
     };
     std::thread::scope(|scope| {

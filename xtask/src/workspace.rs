@@ -23,6 +23,22 @@ pub fn root() -> &'static Path {
     xtask.parent().expect("xtask is inside the workspace")
 }
 
+/// Builds the checks against real servers as the `test` task does, which spares building their dependencies
+/// again with other features. Returns the programs' folder.
+pub fn programs(sh: &Shell) -> Result<PathBuf> {
+    cmd!(
+        sh,
+        "cargo build --workspace --all-features --example=workers"
+    )
+    .args([
+        "--bin=nginx-retry-after",
+        "--bin=nginx-many-callers",
+        "--bin=redis-fleet",
+    ])
+    .run()?;
+    Ok(root().join("target/debug"))
+}
+
 pub fn published(sh: &Shell) -> Result<Vec<Package>> {
     let json = cmd!(sh, "cargo metadata --no-deps --format-version 1").read()?;
     let metadata: Value = serde_json::from_str(&json)?;

@@ -1,5 +1,8 @@
 //! What a call shows its log and its meter, beyond its steps: spans, targets and gauges.
 
+#[cfg(feature = "tracing")]
+use core::mem::ManuallyDrop;
+
 use super::attempt::Attempt;
 use super::event::Step;
 use super::in_flight::InFlight;
@@ -47,7 +50,7 @@ impl<C: Clock, E, O: CallOption<E>, M> Live<'_, C, E, O, M> {
     pub(crate) fn enter(&self) -> Entered {
         Entered {
             #[cfg(feature = "tracing")]
-            _span: self.limits().span.map(|span| span.clone().entered()),
+            span: ManuallyDrop::new(self.limits().span.map(|it| it.clone().entered())),
         }
     }
 
@@ -93,5 +96,19 @@ impl<C: Clock, E, O: CallOption<E>, M> Live<'_, C, E, O, M> {
 
 pub(crate) struct Entered {
     #[cfg(feature = "tracing")]
-    _span: Option<tracing::span::EnteredSpan>,
+    span: ManuallyDrop<Option<tracing::span::EnteredSpan>>,
+}
+
+/// The span is dropped out of line, so that this is inlined, and folded away in a call that has none.
+#[cfg(feature = "tracing")]
+impl Drop for Entered {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn drop(&mut self) {
+        #[inline(never)]
+        fn exit(_: tracing::span::EnteredSpan) {}
+
+        if let Some(span) = self.span.take() {
+            exit(span);
+        }
+    }
 }

@@ -16,14 +16,14 @@ pin_project! {
     /// An async call that polls until its value is ready: add more options, then await it.
     /// [`Retrying::until`] makes one.
     #[must_use = "a call is made only when it is awaited"]
-    pub struct Polling<T: Timer, Op, Fut, V, U, O, M, W> {
+    pub struct Polling<T: Timer, Op, Fut, V, U, O, M, W: Room> {
         #[pin]
         call: Retrying<T, Op, Fut, O, M, W>,
         readiness: Readiness<V, U>,
     }
 }
 
-impl<T: Timer, Op, Fut, V, E, O, M, W> Retrying<T, Op, Fut, O, M, W>
+impl<T: Timer, Op, Fut, V, E, O, M, W: Room> Retrying<T, Op, Fut, O, M, W>
 where
     Fut: AttemptFuture<Output = Result<V, E>>,
 {
@@ -40,7 +40,7 @@ where
     }
 }
 
-impl<T: Timer, Op, Fut, V, E, U, O, M, W> Polling<T, Op, Fut, V, U, O, M, W>
+impl<T: Timer, Op, Fut, V, E, U, O, M, W: Room> Polling<T, Op, Fut, V, U, O, M, W>
 where
     Fut: AttemptFuture<Output = Result<V, E>>,
 {
@@ -62,7 +62,7 @@ where
         Polling { call, readiness }
     }
 
-    fn map<O2, M2, W2>(
+    fn map<O2, M2, W2: Room>(
         self,
         change: impl FnOnce(O, M, W) -> (O2, M2, W2),
     ) -> Polling<T, Op, Fut, V, U, O2, M2, W2> {
@@ -89,4 +89,4 @@ where
     }
 }
 
-opaque_debug!(Polling<T: Timer, Op, Fut, V, U, O, M, W>);
+opaque_debug!(Polling<T: Timer, Op, Fut, V, U, O, M, W: Room>);

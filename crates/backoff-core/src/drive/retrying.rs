@@ -1,5 +1,7 @@
 //! The async closure form.
 
+use core::marker::PhantomData;
+use core::mem::ManuallyDrop;
 use core::pin::Pin;
 use core::task::{Context, Poll, ready};
 
@@ -32,10 +34,10 @@ pin_project! {
     /// It is unboxed, never spawns, and is `Send` exactly when its parts are. Dropping it drops
     /// the running attempt. For `O`, `M` and `W`, see [`options`](crate::options).
     #[must_use = "a call is made only when it is awaited"]
-    pub struct Retrying<T: Timer, Op, Fut, O = &'static Policy, M = Plain, W = ()> {
+    pub struct Retrying<T: Timer, Op, Fut, O = &'static Policy, M = Plain, W: Room = ()> {
         // First, so that a dropped attempt is gone before its gates hear of it.
         #[pin]
-        phase: Phase<Fut, T::Sleep>,
+        phase: Phase<Fut, T::Sleep, Slot<Fut, W>>,
         #[pin]
         driver: Driver<T, O, M, W>,
         operation: Op,
@@ -45,12 +47,28 @@ pin_project! {
 pin_project! {
     // The attempt and the sleep share their space.
     #[project = PhaseProjection]
-    enum Phase<Fut, S> {
+    enum Phase<Fut, S, R> {
         New,
         Waiting { #[pin] pause: Pause<S> },
         Attempting { #[pin] attempt: Fut, flight: InFlight },
-        Racing { race: Hedging<Boxed<Fut>> },
         Done,
+        Racing { race: R },
+    }
+}
+
+/// A race, whose drop is compiled only into a call that can have one. In any other, it would keep the
+/// drop of each phase from being inlined, and double the cost of a success.
+struct Slot<Fut, W: Room>(
+    ManuallyDrop<Option<Hedging<Boxed<Fut>>>>,
+    PhantomData<fn() -> W>,
+);
+
+impl<Fut, W: Room> Drop for Slot<Fut, W> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn drop(&mut self) {
+        if W::HAS_ALARM {
+            *self.0 = None;
+        }
     }
 }
 
@@ -66,7 +84,7 @@ impl<T: Timer, Op: Operation, P: AsPolicy> Retrying<T, Op, Op::Future, P> {
     }
 }
 
-impl<T: Timer, Op, Fut, V, E, O, M, W> Retrying<T, Op, Fut, O, M, W>
+impl<T: Timer, Op, Fut, V, E, O, M, W: Room> Retrying<T, Op, Fut, O, M, W>
 where
     Fut: AttemptFuture<Output = Result<V, E>>,
 {
@@ -95,7 +113,7 @@ where
         }
     }
 
-    pub(super) fn map<O2, M2, W2>(
+    pub(super) fn map<O2, M2, W2: Room>(
         self,
         change: impl FnOnce(O, M, W) -> (O2, M2, W2),
     ) -> Retrying<T, Op, Fut, O2, M2, W2> {
@@ -145,6 +163,7 @@ where
                 if W::HAS_ALARM {
                     let first = |attempt| std::boxed::Box::pin(this.operation.begin(attempt));
                     if let Some(race) = Race::begin(&driver.call(), (attempt, flight), first) {
+                        let race = Slot(ManuallyDrop::new(Some(race)), PhantomData);
                         phase.set(Phase::Racing { race });
                         return Poll::Ready(Ok(()));
                     }
@@ -178,10 +197,15 @@ where
                 (ready!(driver.poll_attempt((attempt, flight), cx))?, *flight)
             }
             #[cfg(feature = "std")]
-            PhaseProjection::Racing { race } if W::HAS_ALARM => (
-                ready!(race.poll(this.operation, None, &mut driver, cx))?,
-                race.flight(),
-            ),
+            PhaseProjection::Racing { race } if W::HAS_ALARM => {
+                let Some(race) = race.0.as_mut() else {
+                    return Poll::Pending;
+                };
+                (
+                    ready!(race.poll(this.operation, None, &mut driver, cx))?,
+                    race.flight(),
+                )
+            }
             _ => return Poll::Pending,
         };
         let actual_cost = this.operation.actual_cost(&result).or(reported);
@@ -211,7 +235,7 @@ where
                 let flight = match &*phase {
                     Phase::Attempting { flight, .. } => Some(*flight),
                     #[cfg(feature = "std")]
-                    Phase::Racing { race } => Some(race.flight()),
+                    Phase::Racing { race } if W::HAS_ALARM => race.0.as_ref().map(|it| it.flight()),
                     _ => None,
                 };
                 // The attempt is dropped before its gates hear of it.
@@ -251,4 +275,4 @@ where
     }
 }
 
-opaque_debug!(Retrying<T: Timer, Op, Fut, O, M, W>);
+opaque_debug!(Retrying<T: Timer, Op, Fut, O, M, W: Room>);

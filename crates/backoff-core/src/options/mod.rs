@@ -70,6 +70,8 @@ pub use settings::Applied;
 #[cfg(feature = "std")]
 pub use settings::TypedSettings;
 pub use wake::WakeSignal;
+#[doc(hidden)]
+pub use watch::Room;
 pub use watch::Watch;
 
 pub use crate::call::{Detailed, Options, Output, Plain};

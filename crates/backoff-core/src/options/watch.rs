@@ -8,12 +8,26 @@ use pin_project_lite::pin_project;
 use crate::call::{Expiry, Seal};
 use crate::time::Pause;
 
-/// What can interrupt an async call whose timer sleeps with `S`. It is sealed.
-pub trait Watch<S> {
-    /// Without one a call cannot hedge, so the code for that is not compiled into it.
-    #[doc(hidden)]
+/// Whether a [`Watch`] has an alarm. Without one a call cannot hedge, and has none of the code for that.
+#[doc(hidden)]
+pub trait Room {
     const HAS_ALARM: bool;
+}
 
+impl Room for () {
+    const HAS_ALARM: bool = false;
+}
+
+impl<W: Room, F> Room for Cancel<W, F> {
+    const HAS_ALARM: bool = W::HAS_ALARM;
+}
+
+impl<W, S> Room for Alarm<W, S> {
+    const HAS_ALARM: bool = true;
+}
+
+/// What can interrupt an async call whose timer sleeps with `S`. It is sealed.
+pub trait Watch<S>: Room {
     /// Whether a signal has fired. If not, the task is woken when one does.
     #[doc(hidden)]
     fn poll_cancelled(self: Pin<&mut Self>, _: Seal, cx: &mut Context<'_>) -> bool;
@@ -24,8 +38,6 @@ pub trait Watch<S> {
 }
 
 impl<S> Watch<S> for () {
-    const HAS_ALARM: bool = false;
-
     fn poll_cancelled(self: Pin<&mut Self>, _: Seal, _: &mut Context<'_>) -> bool {
         false
     }
@@ -55,8 +67,6 @@ impl<W, F> Cancel<W, F> {
 }
 
 impl<S, W: Watch<S>, F: Future> Watch<S> for Cancel<W, F> {
-    const HAS_ALARM: bool = W::HAS_ALARM;
-
     fn poll_cancelled(self: Pin<&mut Self>, _: Seal, cx: &mut Context<'_>) -> bool {
         let mut this = self.project();
         let Some(signal) = this.signal.as_mut().as_pin_mut() else {
@@ -97,8 +107,6 @@ impl<W, S> Alarm<W, S> {
 }
 
 impl<S, W: Watch<S>> Watch<S> for Alarm<W, S> {
-    const HAS_ALARM: bool = true;
-
     fn poll_cancelled(self: Pin<&mut Self>, _: Seal, cx: &mut Context<'_>) -> bool {
         self.project().inner.poll_cancelled(Seal, cx)
     }

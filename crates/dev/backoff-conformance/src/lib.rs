@@ -1,7 +1,7 @@
 //! Scripted operations for the conformance suite, which is in `tests/`.
 //!
-//! Each adapter has one test file there. It names the adapter, says how to run on virtual and on
-//! real time, and includes `suite/`; async adapters also include `asynchronous/`.
+//! Each adapter has one test file there. Every async one includes `real_time/`, which tries its own timer. The
+//! rest is core's code: `suite/` runs on threads, and with `asynchronous/` on tokio's timer and on a `ManualClock`.
 
 mod gate;
 
@@ -10,7 +10,7 @@ use std::fmt;
 use std::rc::Rc;
 use std::time::Duration;
 
-use backoff_core::{Attempt, Classify, Jitter, Policy, Reason, Schedule, Verdict};
+use backoff_core::{Attempt, Classify, Jitter, Policy, Reason, Schedule, Stop, Stopped, Verdict};
 pub use gate::{Heard, Scripted};
 
 /// Four attempts, exactly 1, 2 and 4 s apart.
@@ -110,4 +110,14 @@ impl<T: Clone> Script<T> {
             .map(|(start, attempt)| read(*start, *attempt))
             .collect()
     }
+}
+
+/// Why a call stopped, after how many attempts, and the number of its latest fault.
+pub fn outcome<T: std::fmt::Debug>(result: Result<T, Stopped<Fault>>) -> (Stop, u32, Option<u32>) {
+    let stopped = result.unwrap_err();
+    (
+        stopped.stop(),
+        stopped.attempts(),
+        stopped.error().map(|fault| fault.0),
+    )
 }

@@ -1,20 +1,9 @@
 //! backoff-embassy, on embassy-time's driver for std. `backoff-firmware` runs it on a Cortex-M0.
 
-#[macro_use]
-mod suite;
+mod real_time;
 
-mod asynchronous;
-mod manual;
-
-use asynchronous::{INTERRUPTS, World, clockless, finish, items};
+use backoff_embassy as adapter;
 use futures::executor::block_on as on_real_time;
-use manual::VirtualTime;
-
-/// A chip has no throttle, but a host can give one to these calls.
-mod adapter {
-    pub use backoff_embassy::*;
-    pub use backoff_throttle::Throttle;
-}
 
 /// Compiles only if every public data type has `defmt::Format`.
 const _: fn() = || {

@@ -5,6 +5,7 @@ mod suite;
 
 mod asynchronous;
 mod manual;
+mod real_time;
 
 use asynchronous::{INTERRUPTS, World, clockless, finish, items};
 use backoff_futures as adapter;

@@ -1,17 +1,11 @@
 //! backoff-smol, under smol and under another executor.
 
-#[macro_use]
-mod suite;
-
-mod asynchronous;
-mod manual;
+mod real_time;
 
 use std::time::{Duration, Instant};
 
-use asynchronous::{INTERRUPTS, World, clockless, finish, items};
 use backoff_conformance::{POLICY, limited};
 use backoff_smol as adapter;
-use manual::VirtualTime;
 
 fn on_real_time<F: Future>(future: F) -> F::Output {
     smol::block_on(smol::LocalExecutor::new().run(future))

@@ -4,6 +4,7 @@
 mod suite;
 
 mod asynchronous;
+mod real_time;
 
 use std::time::Duration;
 

@@ -8,7 +8,7 @@ use pin_project_lite::pin_project;
 use super::{Retrier, Wait};
 use crate::call::{Attempt, Expiry, Failure, Seal};
 use crate::drive::driver::{Parts, Setback};
-use crate::options::{Options, Output, Watch};
+use crate::options::{Options, Output, Room, Watch};
 use crate::time::{Pause, Timer};
 
 pin_project! {
@@ -105,9 +105,11 @@ where
 /// The retrier's signals, with the wait's timer as the attempt's alarm.
 struct Lent<'a, W, S>(&'a mut W, Pin<&'a mut Pause<S>>, &'a mut Expiry);
 
-impl<S, W: Watch<S> + Unpin> Watch<S> for Lent<'_, W, S> {
+impl<W, S> Room for Lent<'_, W, S> {
     const HAS_ALARM: bool = true;
+}
 
+impl<S, W: Watch<S> + Unpin> Watch<S> for Lent<'_, W, S> {
     fn poll_cancelled(self: Pin<&mut Self>, _: Seal, cx: &mut Context<'_>) -> bool {
         Pin::new(&mut *self.get_mut().0).poll_cancelled(Seal, cx)
     }

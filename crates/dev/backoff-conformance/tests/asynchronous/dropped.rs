@@ -10,7 +10,6 @@ use futures::future::{Either, join, select};
 use crate::adapter::gate::Admission::{Go, Queue, Wait};
 use crate::adapter::gate::Outcome::{Abandoned, Failed};
 use crate::adapter::{Budget, Policy, Reason, Retrier, Stop, Verdict, Wakeup};
-use crate::suite::outcome;
 use crate::{World, clockless};
 
 const UNTIL_WOKEN: crate::adapter::gate::Admission = Queue {

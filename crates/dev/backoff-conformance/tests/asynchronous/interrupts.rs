@@ -11,7 +11,7 @@ use crate::adapter::{
     Clock, Event, ManualClock, NoClock, Progress, Reason, Restartable, Schedule, SleepFn, Stop,
     retry, retry_stream,
 };
-use crate::suite::{outcome, serves};
+use crate::suite::serves;
 use crate::{World, items};
 
 #[test]

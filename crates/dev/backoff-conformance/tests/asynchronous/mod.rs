@@ -2,7 +2,6 @@
 
 mod dropped;
 mod interrupts;
-mod real_time;
 mod unpolled;
 
 use std::pin::Pin;

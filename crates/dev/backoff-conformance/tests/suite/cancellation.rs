@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use backoff_conformance::*;
 
-use super::outcome;
 use crate::adapter::{Event, Schedule, Stop, Throttle};
 use crate::{INTERRUPTS, World};
 

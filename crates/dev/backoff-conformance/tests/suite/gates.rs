@@ -6,7 +6,7 @@ use std::time::Duration;
 use backoff_conformance::Heard::*;
 use backoff_conformance::*;
 
-use super::{outcome, serves};
+use super::serves;
 use crate::adapter::gate::Admission::{Go, Queue, Refuse, Wait};
 use crate::adapter::gate::Gates;
 use crate::adapter::gate::Outcome::{self, Abandoned, Failed, NotMade, Succeeded};

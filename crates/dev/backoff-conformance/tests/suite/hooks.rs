@@ -5,7 +5,7 @@ use std::time::Duration;
 use backoff_conformance::*;
 
 use super::gates::in_every_form;
-use super::{outcome, serves};
+use super::serves;
 use crate::adapter::WaitCause::{Gate, Hint, Schedule};
 use crate::adapter::gate::Admission::{Go, Queue, Wait};
 use crate::adapter::{

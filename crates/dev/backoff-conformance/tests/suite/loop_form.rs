@@ -2,7 +2,6 @@
 
 use backoff_conformance::*;
 
-use super::outcome;
 use crate::World;
 use crate::adapter::{Budget, Clock, Retrier, Stop, Throttle};
 

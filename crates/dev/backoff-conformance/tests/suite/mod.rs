@@ -42,18 +42,6 @@ mod streams;
 
 use backoff_conformance::{Fault, Step};
 
-use crate::adapter::{Stop, Stopped};
-
-/// Why a call stopped, after how many attempts, and the number of its latest fault.
-pub fn outcome<T: std::fmt::Debug>(result: Result<T, Stopped<Fault>>) -> (Stop, u32, Option<u32>) {
-    let stopped = result.unwrap_err();
-    (
-        stopped.stop(),
-        stopped.attempts(),
-        stopped.error().map(|fault| fault.0),
-    )
-}
-
 /// A stream that opens at once, gives these items at once, and then fails or closes.
 pub fn serves(items: impl IntoIterator<Item = u32>, then: Option<Fault>) -> Step<Vec<Step>> {
     let results = items.into_iter().map(Ok).chain(then.map(Err));

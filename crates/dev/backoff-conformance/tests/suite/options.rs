@@ -7,7 +7,6 @@ use std::time::Duration;
 use backoff_conformance::*;
 use tracing_subscriber::util::SubscriberInitExt;
 
-use super::outcome;
 use crate::World;
 use crate::adapter::{Budget, Classify, Event, FastRng, Policy, Reason, Stop, Throttle, Verdict};
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use backoff_conformance::*;
 
 use super::gates::in_every_form;
-use super::{outcome, serves};
+use super::serves;
 use crate::adapter::gate::Outcome::{Failed, Succeeded};
 use crate::adapter::{Budget, Classify, Jitter, Policy, Reason, Retrier, Schedule, Stop, Verdict};
 use crate::{World, finish, items};

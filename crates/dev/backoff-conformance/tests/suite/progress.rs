@@ -2,7 +2,7 @@
 
 use backoff_conformance::*;
 
-use super::{outcome, serves};
+use super::serves;
 use crate::adapter::{Progress, Stop};
 use crate::{World, items};
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use backoff_conformance::*;
 
 use super::gates::in_every_form;
-use super::{outcome, serves};
+use super::serves;
 use crate::adapter::gate::Admission::Wait;
 use crate::adapter::options::TypedSettings;
 use crate::adapter::{

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use backoff_conformance::*;
 
-use super::outcome;
 use crate::World;
 use crate::adapter::{Budget, Jitter, Policy, Schedule, Stop, Throttle};
 

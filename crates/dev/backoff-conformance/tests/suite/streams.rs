@@ -2,7 +2,7 @@
 
 use backoff_conformance::*;
 
-use super::{outcome, serves};
+use super::serves;
 use crate::adapter::{Budget, Reason, Restartable, Stop};
 use crate::{World, items};
 

@@ -9,7 +9,6 @@ use futures::channel::oneshot;
 
 use crate::adapter::{Retrier, Schedule, Stop, retry, sleep};
 use crate::on_real_time;
-use crate::suite::outcome;
 
 const TICK: Duration = Duration::from_millis(20);
 
