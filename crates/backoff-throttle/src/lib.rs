@@ -19,6 +19,7 @@
 // `admission` answers a caller from them. `gate` is one call's view of it all.
 
 #![forbid(unsafe_code)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod admission;
 mod call_time;

@@ -39,11 +39,10 @@ impl<S: Sleeper, O, M, W: CancelSignal> Driver<S, O, M, W> {
         }
         loop {
             let mut call = Call::new(&mut *state, &*timer);
-            let turn = match watch.is_cancelled() {
-                true => Err(Stop::Cancelled),
-                false => {
-                    (call.refuse_hedge()).and_then(|()| call.admit(&|| timer.waker(), || true))
-                }
+            let turn = match (watch.is_cancelled(), call.refuse_hedge()) {
+                (true, _) => Err(Stop::Cancelled),
+                (_, Err(stop)) => Err(stop),
+                _ => call.admit(&|| timer.waker(), || true),
             };
             let wait = match turn {
                 Ok(Turn::Go(attempt, flight)) => return Ok((attempt, flight)),
