@@ -20,7 +20,9 @@ pub fn brief(program: &str) -> Result<String> {
     for number in 0..40 {
         let mut worker = Plan::new(&url, &api, 1, "rate=100 period=60").start_one(number)?;
         until_status(std::slice::from_mut(&mut worker), "connected")?;
-        sleep(0.11);
+        // A kill loses the permit that is on its way from Redis. So the kills are spread evenly over a
+        // call's 30 ms: with one delay, they all land in that round trip or all miss it.
+        sleep(0.1 + 0.001 * f64::from(u32::from(number) * 11 % 30));
     }
     let sent = api.requests(&(0.0..api.now())).len();
     let figures = format!("40 processes sent {sent} of 100 a minute");
