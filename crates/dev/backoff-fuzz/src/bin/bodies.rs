@@ -26,9 +26,9 @@ fn check_ranks(
     };
     let verdict = verdict_of(headers, body);
     assert_ne!(verdict.retry_after(), Some(Duration::ZERO));
-    assert_eq!(with("x-should-retry", "false"), Verdict::PERMANENT);
+    assert_eq!(with("x-should-retry", "false").reason(), None);
     if !status.is_success() {
-        assert_ne!(with("x-should-retry", "true"), Verdict::PERMANENT);
+        assert_ne!(with("x-should-retry", "true").reason(), None);
     }
     // A header's hint outranks the body's, and revives nothing.
     assert_eq!(

@@ -18,14 +18,16 @@ fn check(
     for now in [now(), UNIX_EPOCH - year, UNIX_EPOCH + year * 20_000] {
         let (hint, verdict) = (retry_after(headers, now), classify(*status, headers, now));
         assert_ne!(hint, Some(Duration::ZERO));
-        assert_eq!(verdict.retry_after(), verdict.reason().and(hint));
+        // A failure that is not retried here may still keep its hint, for the gates.
+        let has_hint = verdict.reason().is_some() || verdict.retry_after().is_some();
+        assert_eq!(verdict.retry_after(), hint.filter(|_| has_hint));
         assert_eq!(
             verdict.reason(),
             classify(*status, headers, UNIX_EPOCH).reason()
         );
         check_quotas(headers, now);
         if status.is_success() || text(headers, "x-should-retry") == Some("false") {
-            assert_eq!(verdict, Verdict::PERMANENT);
+            assert_eq!(verdict.reason(), None);
         }
     }
     let whole = |name: &str| text(headers, name).and_then(positive_whole_number);
