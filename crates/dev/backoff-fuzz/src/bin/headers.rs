@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use backoff_fuzz::{Reply, now};
 use backoff_http::http::{HeaderMap, HeaderValue};
-use backoff_http::{Verdict, classify, parse_wait, quotas, retry_after};
+use backoff_http::{classify, parse_wait, quotas, retry_after};
 use libfuzzer_sys::fuzz_target;
 
 fn check(
