@@ -228,7 +228,10 @@ impl Membership {
         if self.is_alone || is_lost {
             return self.rejoin(own, is_lost);
         }
+        // While it keeps to its share, the log may not yet know of all the others.
+        let known = self.share.as_ref().map_or(0, |_| self.others.all);
         (*own, self.others) = head.ledger.view_for(self.id);
+        self.others.all = self.others.all.max(known);
         self.lease.begin(grant, own.cuts(), self.now);
         self.outbox.news.iter().for_each(|news| own.hear(news));
         (self.hold).inspect(|until| own.hold_for(until.saturating_sub(self.now)));

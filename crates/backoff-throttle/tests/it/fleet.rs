@@ -112,6 +112,21 @@ fn process_that_ends_before_it_has_rejoined_still_says_what_it_spent() {
     assert_eq!(pair.sent(1, 10), 4);
 }
 
+#[test]
+fn first_process_back_at_an_empty_store_still_leaves_the_other_its_share() {
+    let pair = Pair::of(ten_an_hour);
+    assert_eq!((pair.sent(1, 1), pair.sent(0, 1)), (1, 1));
+    // This exchange never ends, so the other process does not come back.
+    _ = pair.members[1].entry(pair.clock.now());
+    pair.store.take();
+    pair.exchange(&pair.members[0]);
+    pair.store
+        .replace(Some(MemoryStore::new(pair.clock.clone(), 2)));
+    let soon = pair.clock.now() + ms(1900);
+    let is_soon = |_: &u32| pair.run(pair.call(0, 1, ms(10))).is_ok() && pair.clock.now() < soon;
+    assert_eq!((0..10).take_while(is_soon).count(), 4);
+}
+
 /// Both processes call a bucket of 20 a second for half a minute.
 fn having_learned() -> Pair {
     let (pair, server) = (Pair::of(Throttle::new), RefCell::new(bucket(20.0, 20.0)));
