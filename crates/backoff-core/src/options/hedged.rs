@@ -41,13 +41,13 @@ impl<H: SharedHedge> SharedHedge for Option<H> {
 pub struct Hedged<H> {
     hedge: H,
     /// The end of the hint that an attempt got while the other ran on.
-    not_before: Option<Duration>,
+    hint_ends: Option<Duration>,
 }
 
 impl<H> Hedged<H> {
     pub(crate) const fn new(hedge: H) -> Self {
-        let not_before = None;
-        Self { hedge, not_before }
+        let hint_ends = None;
+        Self { hedge, hint_ends }
     }
 }
 
@@ -55,12 +55,12 @@ impl<H> Additive for Hedged<H> {}
 
 impl<E, H: SharedHedge> CallOption<E> for Hedged<H> {
     fn limit<'a>(&'a self, limits: &mut Limits<'a>) {
-        (limits.hedge, limits.outlived_hint_ends) = (self.hedge.hedge(), self.not_before);
+        (limits.hedge, limits.outlived_hint_ends) = (self.hedge.hedge(), self.hint_ends);
     }
 
     fn observe(&mut self, step: Step<'_, E>, clock: &dyn Clock) {
         if let Step::Outlived { hint, .. } = step {
-            self.not_before = hint.map(|hint| nanos::add(clock.now(), hint));
+            self.hint_ends = hint.map(|hint| nanos::add(clock.now(), hint));
         }
     }
 }

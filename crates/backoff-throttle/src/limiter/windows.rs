@@ -104,9 +104,7 @@ impl Windows {
             let limit = window.limit.max(1);
             let amounts = window.spent.iter().map(|(_, amount)| (*amount).min(limit));
             let used = amounts.fold(0, u64::saturating_add);
-            let all = window
-                .weight(before)
-                .saturating_add(own.get(window.unit).min(limit));
+            let all = window.needed(before, own);
             let over = used.saturating_add(all).saturating_sub(limit / BURST_PART);
             let wanted = all.min(over).saturating_sub(window.refunded);
             if wanted == 0 || used == 0 || window.period > LONGEST_SPREAD {
@@ -127,9 +125,7 @@ impl Windows {
     pub(crate) fn wait(&self, before: Usage, own: Usage) -> Duration {
         let wait = |window: &Window| {
             let limit = window.limit.max(1);
-            let wanted = window
-                .weight(before)
-                .saturating_add(own.get(window.unit).min(limit));
+            let wanted = window.needed(before, own);
             let periods = wanted.saturating_sub(1) / limit;
             let mut room = Some(limit - (wanted - periods * limit));
             let in_the_way = window.spent.iter().rev().find(|(_, amount)| {
@@ -235,9 +231,10 @@ impl Windows {
 }
 
 impl Window {
-    /// What these attempts use of it. None takes more than a whole period.
-    fn weight(&self, usage: Usage) -> u64 {
-        (usage.get(self.unit)).min(usage.requests.saturating_mul(self.limit))
+    /// What `own` and those `before` it use of it. No attempt takes more than a whole period.
+    fn needed(&self, before: Usage, own: Usage) -> u64 {
+        let before = (before.get(self.unit)).min(before.requests.saturating_mul(self.limit));
+        before.saturating_add(own.get(self.unit).min(self.limit.max(1)))
     }
 
     fn pace(&mut self, amount: u64, at: Nanos) {
